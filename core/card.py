@@ -1,0 +1,106 @@
+"""What a person sees, in terms that belong to no platform.
+
+Every string here is plain text in the ask's language, and all of it may be an agent's or a person's:
+a bot must show it literally.
+"""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from yourcall.buttons import Button
+from yourcall.questions import Question
+from yourcall.result import Status
+from yourcall.words import Locale
+
+LABEL_WIDTH = 32
+"""No control's label is longer, its tick aside. Labels that had to be cut stand in full in the text."""
+
+
+class Role(StrEnum):
+    """What a line is for; each bot chooses how that looks."""
+
+    META = "meta"  # who asks, and "2 of 3"
+    TITLE = "title"  # the header
+    CONTEXT = "context"  # why the agent asks
+    QUESTION = "question"
+    ITEM = "item"  # an option and its description, or a question and its answer
+    CODE = "code"  # an action or its argument: fixed width, with every space kept
+    STATUS = "status"  # who is answering, the votes, the outcome
+    HINT = "hint"  # how to answer
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    """Never blank, and may hold line breaks. The `lead` goes before the text, in bold."""
+
+    role: Role
+    text: str
+    lead: str = ""
+
+
+class Tone(StrEnum):
+    PLAIN = "plain"
+    PRIMARY = "primary"
+    DANGER = "danger"
+
+
+@dataclass(frozen=True, slots=True)
+class Control:
+    label: str
+    button: Button
+    tone: Tone = Tone.PLAIN
+    ticked: bool | None = None  # None unless it is a toggle
+
+    @property
+    def caption(self) -> str:
+        """The label with its tick, for platforms that have only plain buttons."""
+        return self.label if self.ticked is None else f"{'☑' if self.ticked else '☐'} {self.label}"
+
+
+@dataclass(frozen=True, slots=True)
+class Deadline:
+    """Reads `before` + the time in the reader's zone + `after`."""
+
+    at: float
+    before: str
+    after: str
+
+
+@dataclass(frozen=True, slots=True)
+class Card:
+    ask_id: str
+    status: Status
+    locale: Locale
+    summary: str  # one short line, for notifications and lists
+    lines: tuple[Line, ...]
+    choices: tuple[Control, ...] = ()  # up to 51 of a kind: options, arguments to edit, answers to correct
+    actions: tuple[Control, ...] = ()  # up to 4 that move the ask on: Done, Other, Approve, Reject
+    exits: tuple[Control, ...] = ()  # up to 4 that step aside: Back, Skip, Take over, Decline
+    deadline: Deadline | None = None
+
+    @property
+    def controls(self) -> tuple[Control, ...]:
+        return self.choices + self.actions + self.exits
+
+
+@dataclass(frozen=True, slots=True)
+class Prompt:
+    """A request to type something: a modal on Slack, a ForceReply on Telegram."""
+
+    button: Button  # hand it back with the text, as `Reply.prompt`
+    locale: Locale
+    title: str  # at most 24 characters
+    label: str  # what is asked; at most 1,000
+    hint: str = ""  # the format and the bounds; at most 1,000
+    initial: str = ""  # the present value, when editing; of any length
+    question: Question | None = None  # its type and bounds, where the text is to answer one
+
+
+@dataclass(frozen=True, slots=True)
+class Note:
+    """A message beside a card: a reminder, a page of long text, a prompt or a hint."""
+
+    lines: tuple[Line, ...]
+    controls: tuple[Control, ...] = ()
+    prompt: Prompt | None = None  # ask the reader's app to open its reply box
+    reader: str | None = None  # the one person that it is meant for: keep it private where possible

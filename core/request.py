@@ -1,0 +1,127 @@
+"""An ask as its caller states it: the questions, where they go, and what silence means."""
+
+import re
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, model_validator
+
+from yourcall import values
+from yourcall.questions import MAX_QUESTIONS, Model, Question, Text, refuse_repeats
+from yourcall.text import fold
+from yourcall.words import Locale
+
+MAX_REQUEST_BYTES = 1024 * 1024
+DEFAULT_TIMEOUT = 600.0
+ANYONE = "anyone"
+
+_YEAR = 366 * 24 * 3600
+_NAME = re.compile(r"[a-z][a-z0-9_-]*(:[^\x00-\x1f\x7f]+)?")
+
+
+def _canonical(name: str) -> str:
+    scheme, colon, address = name.replace("：", ":").partition(":")
+    canonical = fold(scheme) + colon + address.strip()
+    if len(canonical) > 200 or not _NAME.fullmatch(canonical):
+        raise ValueError(f"{name[:80]!r} is not of the form slack:C123 or telegram:42")
+    return canonical
+
+
+def _listed(names: object) -> object:
+    if isinstance(names, str):
+        return [name for name in re.split("[,，]", names) if name.strip()]
+    return names
+
+
+def _language(tag: object) -> object:
+    return re.split("[-_]", fold(tag))[0] if isinstance(tag, str) else tag
+
+
+Names = Annotated[
+    list[Annotated[str, AfterValidator(_canonical)]],
+    Field(min_length=1, max_length=100),
+    BeforeValidator(_listed),
+    AfterValidator(lambda names: list(dict.fromkeys(names))),
+]
+"""Destinations or people, as a list or separated by commas."""
+
+Language = Annotated[Locale, BeforeValidator(_language)]
+Seconds = Annotated[float, Field(gt=0, le=_YEAR)]
+Token = Annotated[str, Field(min_length=1, max_length=500, pattern=r"^[^\x00]*$")]
+
+
+class Escalation(Model):
+    after: Seconds
+    to: Names
+
+
+class Request(Model):
+    questions: list[Question] = Field(min_length=1, max_length=MAX_QUESTIONS)
+    to: Names | None = None
+    timeout: Seconds | None = DEFAULT_TIMEOUT
+    remind_every: Seconds | None = Field(default=None, description="Half of the timeout unless given.")
+    on_timeout: Literal["default", "remind"] = "default"
+    key: Token | None = None
+    allow: Names | None = None
+    agent: Annotated[str, Field(max_length=200)] | None = None
+    context: Text | None = None
+    known: dict[str, JsonValue] = Field(default_factory=dict)
+    extract_from: Text | None = None
+    escalate: list[Escalation] = Field(default_factory=list, max_length=10)
+    quorum: Annotated[int, Field(ge=1, le=20)] = 1
+    confirm: bool = False
+    callback_url: Annotated[str, Field(max_length=2000)] | None = None
+    locale: Language | None = None
+    follows: Token | None = Field(default=None, description="The id of an ask whose thread this continues.")
+    extendable: bool = Field(default=True, description="Whether reminders offer the person more time.")
+    lease: Seconds | None = Field(
+        default=None, description="Cancel the ask unless its caller renews it within this many seconds."
+    )
+
+    @property
+    def has_approval(self) -> bool:
+        return any(question.is_approval for question in self.questions)
+
+    @property
+    def destinations(self) -> list[str]:
+        """Everywhere that the ask may come to be shown."""
+        return [*(self.to or ()), *(name for step in self.escalate for name in step.to)]
+
+    def as_json(self) -> str:
+        """Complete, so that a later release's defaults cannot change what a stored ask means."""
+        return self.model_dump_json()
+
+    @model_validator(mode="after")
+    def _coherent(self) -> Self:
+        if "remind_every" not in self.model_fields_set:
+            self.remind_every = self.timeout / 2 if self.timeout else DEFAULT_TIMEOUT
+        self.questions = [
+            question if question.id else question.model_copy(update={"id": f"q{number}"})
+            for number, question in enumerate(self.questions, 1)
+        ]
+        refuse_repeats("questions: the id", (question.id for question in self.questions))
+        self.escalate.sort(key=lambda step: step.after)
+        self._check_known()
+        self._check_people()
+        return self
+
+    def _check_known(self) -> None:
+        questions = {question.id: question for question in self.questions}
+        self.known = {name: given for name, given in self.known.items() if given is not None}
+        for name, given in self.known.items():
+            with values.blaming(f"known.{name[:80]}"):
+                if name not in questions:
+                    raise ValueError("no question has this id")
+                if questions[name].is_approval:
+                    raise ValueError("only a person can answer an approval")
+                self.known[name] = questions[name].accept(given, other=True)
+
+    def _check_people(self) -> None:
+        for person in self.allow or ():
+            if person != ANYONE and ":" not in person:
+                raise ValueError(f"allow: {person!r} is not 'anyone' or a person such as slack:U123")
+        if self.quorum == 1:
+            return
+        if self.confirm or not all(question.is_approval for question in self.questions):
+            raise ValueError("quorum: only approvals take one, and without confirm")
+        if self.allow and ANYONE not in self.allow and len(self.allow) < self.quorum:
+            raise ValueError(f"quorum: {self.quorum} people must approve, but allow names {len(self.allow)}")

@@ -1,0 +1,62 @@
+"""Handling of text that comes from an agent or a person and must stay text."""
+
+import re
+import unicodedata
+
+_TOKEN_SHAPES = re.compile(
+    r"""(?<![A-Za-z0-9])(?:
+        xox[abeprs]-[A-Za-z0-9-]{10,} | xapp-\d-[A-Za-z0-9-]{10,}    # Slack
+      | gh[opsur]_[A-Za-z0-9]{36,} | github_pat_[A-Za-z0-9_]{40,}    # GitHub
+      | glpat-[A-Za-z0-9_-]{20,}                                     # GitLab
+      | sk-(?=[A-Za-z_-]{0,60}[0-9])[A-Za-z0-9_-]{20,}               # OpenAI, Anthropic
+      | [rs]k_(?:live|test)_[A-Za-z0-9]{16,}                         # Stripe
+      | (?:AKIA|ASIA)[A-Z0-9]{16} | AIza[A-Za-z0-9_-]{35}            # AWS, Google
+    ) | (?<![0-9])[0-9]{6,12}:[A-Za-z0-9_-]{35}(?![A-Za-z0-9_-])     # Telegram""",
+    re.VERBOSE,
+)
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_UNUSUAL = re.compile(r"[^\n\t -~]")
+# Letters, marks and symbols that draw nothing, though `isprintable` says that they do.
+_BLANKS = re.compile(
+    r"[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\uffa0\U000e0100-\U000e01ef]"
+)
+
+
+def fold(text: str) -> str:
+    """For comparing: without differences of case, width, spacing or a byte order mark."""
+    return " ".join(unicodedata.normalize("NFKC", text).replace("\ufeff", "").casefold().split())
+
+
+def width(text: str) -> int:
+    """Length in UTF-16 units, the strictest way in which a platform may count."""
+    return len(text.encode("utf-16-le")) // 2
+
+
+def shorten(text: str, limit: int) -> str:
+    """At most `limit` UTF-16 units, ending in an ellipsis if anything was cut."""
+    if width(text[: limit + 1]) <= limit:
+        return text
+    return text[:limit].encode("utf-16-le")[: 2 * (limit - 1)].decode("utf-16-le", "ignore") + "…"
+
+
+def mask(text: str) -> str:
+    """Hide well-known token shapes, visibly. They hold no spaces or shell syntax, so nothing else hides."""
+    return _TOKEN_SHAPES.sub(lambda token: f"{token[0][:4]}‹masked›", text)
+
+
+def harmless(text: str) -> str:
+    """For showing prose: tokens masked, and terminal escapes and direction overrides spelt out."""
+    return _CONTROLS.sub(_spell_out, mask(text.replace("\r\n", "\n")))
+
+
+def visible(text: str) -> str:
+    """For showing an action: tokens masked, and every character that cannot be seen spelt out."""
+    return _UNUSUAL.sub(_reveal, mask(text))
+
+
+def _reveal(found: re.Match[str]) -> str:
+    return found[0] if found[0].isprintable() and not _BLANKS.match(found[0]) else _spell_out(found)
+
+
+def _spell_out(found: re.Match[str]) -> str:
+    return f"‹U+{ord(found[0]):04X}›"

@@ -1,0 +1,1 @@
+"""The agent's side: the ways in which a question can be asked."""
