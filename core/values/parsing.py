@@ -1,0 +1,82 @@
+"""From what a person typed to a value of the type that was asked for."""
+
+import json
+from collections.abc import Callable
+from datetime import date
+from typing import TYPE_CHECKING
+
+from pydantic import JsonValue
+from pydantic_core import from_json
+
+from yourcall.values.addresses import read_email, read_uri
+from yourcall.values.bounds import Ordered, check_length, check_value
+from yourcall.values.dates import read_date, read_datetime
+from yourcall.values.numbers import read_boolean, read_integer, read_number
+from yourcall.values.typed import MAX_TEXT, bad, check_depth, trim
+
+if TYPE_CHECKING:
+    from yourcall.questions import Question
+
+_ORDERED: dict[str, Callable[[str], Ordered]] = {
+    "integer": read_integer,
+    "number": read_number,
+    "date": read_date,
+    "date-time": read_datetime,
+}
+_TEXTS: dict[str, Callable[[str], str]] = {"email": read_email, "uri": read_uri}
+
+
+def parse(question: "Question", text: str) -> JsonValue:
+    """One value of the question's type, within its bounds; dates as ISO strings. Raises BadReply."""
+    text = trim(text)
+    _check_text(text)
+    if not text:
+        raise bad("blank")
+    if question.type == "boolean":
+        return read_boolean(text)
+    if read := _ORDERED.get(question.type):
+        value = read(text)
+        check_value(question, value)
+        return value.isoformat() if isinstance(value, date) else value
+    text = _TEXTS.get(question.type, str)(text)
+    check_length(question, text)
+    return text
+
+
+def parse_like(original: JsonValue, text: str) -> JsonValue:
+    """An edited argument, of the same type as before. A null has no type: any JSON, or else text."""
+    _check_text(text)
+    match original:
+        case str():
+            return text
+        case bool():
+            return read_boolean(text)
+        case int():
+            return read_integer(text)
+        case float():
+            return float(read_number(text))
+    try:
+        value = _read_json(trim(text))
+    except ValueError:
+        value = text
+    if original is not None and type(value) is not type(original):
+        raise bad("not_list" if isinstance(original, list) else "not_object")
+    return value
+
+
+def _check_text(text: str) -> None:
+    if len(text) > MAX_TEXT:
+        raise bad("too_long", length=len(text), limit=MAX_TEXT)
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        raise bad("not_unicode") from None
+
+
+def _read_json(text: str) -> JsonValue:
+    if '"' not in text:  # phones curl quotation marks
+        text = text.replace("“", '"').replace("”", '"')
+    value: JsonValue = from_json(text)
+    json.dumps(value, allow_nan=False)
+    check_depth(value)
+    return value
