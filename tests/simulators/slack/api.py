@@ -1,0 +1,250 @@
+"""The Web API's methods. Each takes the workspace and the arguments, and returns the response's fields."""
+
+import json
+import time
+from dataclasses import dataclass, field
+
+from tests.simulators.base import Posted
+from tests.simulators.slack import blocks
+
+METHODS = {}
+
+
+class Refusal(Exception):
+    """An `ok: false`. It is a `mistake` if no correct bot would have made the call."""
+
+    def __init__(self, error, *, mistake=False, **fields):
+        self.mistake = mistake
+        self.body = {"ok": False, "error": error, **fields}
+
+
+@dataclass
+class SlackPosted(Posted):
+    elements: dict = field(default_factory=dict)  # label -> (block id, button)
+
+
+def method(name, *, per_minute, scope=None):
+    def register(function):
+        METHODS[name] = (function, per_minute, scope)
+        return function
+
+    return register
+
+
+def require(slack, scope):
+    if scope not in slack.scopes:
+        raise Refusal("missing_scope", needed=scope, provided=",".join(sorted(slack.scopes)))
+
+
+def _structure(arguments, name):
+    value = arguments.get(name)
+    return json.loads(value) if isinstance(value, str) else value
+
+
+def _malformed(error, invalid):
+    metadata = {"messages": [f"[ERROR] {invalid}"]}
+    return Refusal(error, mistake=True, errors=[str(invalid)], response_metadata=metadata)
+
+
+def _channel(slack, name, *, joined=True):
+    channel = slack.channels.get(name)
+    if not channel or (channel.kind == "group" and not channel.has_bot):
+        raise Refusal("channel_not_found")
+    if joined and channel.archived:
+        raise Refusal("is_archived")
+    if joined and not channel.has_bot:
+        raise Refusal("not_in_channel")
+    return channel
+
+
+def _person(slack, user):
+    if user not in slack.people:
+        raise Refusal("user_not_found")
+    return slack.people[user]
+
+
+def _content(slack, arguments, *, parse="", unfurls=True):
+    """Check a message and note whom it disturbs; return how it reads."""
+    layout = _structure(arguments, "blocks") or []
+    if not layout and not arguments.get("text"):
+        raise Refusal("no_text", mistake=True)
+    try:
+        if layout:
+            blocks.check_message(layout, "/blocks")
+    except blocks.Invalid as invalid:
+        raise _malformed("invalid_blocks", invalid) from None
+    reading = slack.read(layout)
+    if blocks.units(reading.text) + sum(map(blocks.units, reading.buttons)) > slack.unverified.most_text:
+        raise Refusal("msg_blocks_too_long")
+    fallback = reading.notification(arguments, parse=parse)
+    reading.text = reading.text if layout else fallback
+    slack.disturb(reading.pings, reading.links if unfurls else [])
+    return reading
+
+
+def _show(slack, message, reading, arguments):
+    # New objects throughout, so that a copy of the message stays as it was.
+    message.text, message.raw, message.elements = reading.text, arguments, reading.buttons
+    message.buttons = {label: button.get("value", "") for label, (_, button) in reading.buttons.items()}
+    slack.changed(message)
+    return {"channel": message.chat, "ts": message.id, "message": slack.as_json(message)}
+
+
+@method("chat.postMessage", per_minute=300, scope="chat:write")
+def post_message(slack, arguments):
+    name = arguments.get("channel")
+    channel = _channel(slack, slack.people[name].dm if name in slack.people else name)
+    slack.spend(channel.id, per_second=1, burst=slack.unverified.channel_burst)
+    unfurls = any(
+        arguments.get(flag) not in (False, "0", "false") for flag in ("unfurl_links", "unfurl_media")
+    )
+    reading = _content(slack, arguments, unfurls=unfurls)
+    thread = arguments.get("thread_ts")
+    if thread and (parent := slack.posted.get((channel.id, thread))):
+        thread = parent.thread or thread
+    elif (channel.id, thread) not in slack.written and slack.unverified.drops_unknown_threads:
+        thread = None
+    message = SlackPosted(channel.id, slack.stamp(), "", reply_to=thread, thread=thread)
+    slack.posted[channel.id, message.id] = message
+    slack.messages.append(message)
+    return _show(slack, message, reading, arguments)
+
+
+@method("chat.update", per_minute=50, scope="chat:write")
+def update_message(slack, arguments):
+    channel = _channel(slack, arguments.get("channel"))
+    if not (message := slack.posted.get((channel.id, arguments.get("ts")))):
+        raise Refusal("message_not_found")
+    if blocks.units(arguments.get("text") or "") > 4000:
+        raise Refusal("msg_too_long", mistake=True)
+    reading = _content(slack, arguments, parse="full")
+    message.edits += 1
+    return _show(slack, message, reading, arguments)
+
+
+@method("chat.postEphemeral", per_minute=100, scope="chat:write")
+def post_ephemeral(slack, arguments):
+    channel, person = _channel(slack, arguments.get("channel")), _person(slack, arguments.get("user"))
+    if not channel.includes(person):
+        raise Refusal("user_not_in_channel")
+    person.hear(_content(slack, arguments, unfurls=False).text)
+    return {"message_ts": slack.stamp()}
+
+
+def _view(arguments, kind):
+    view = _structure(arguments, "view")
+    try:
+        blocks.check_view(view, kind)
+    except blocks.Invalid as invalid:
+        raise _malformed("invalid_arguments", invalid) from None
+    if blocks.too_large(view):
+        raise Refusal("view_too_large")
+    return view
+
+
+@method("views.open", per_minute=100)
+def open_view(slack, arguments):
+    view, trigger = _view(arguments, "modal"), arguments.get("trigger_id")
+    if trigger not in slack.triggers:
+        raise Refusal("invalid_trigger_id", mistake=True)
+    person, issued = slack.triggers[trigger]
+    if not person:
+        raise Refusal("exchanged_trigger_id", mistake=True)
+    if time.monotonic() - issued > slack.trigger_seconds:
+        raise Refusal("expired_trigger_id")
+    slack.triggers[trigger] = (None, issued)
+    person.show(view)
+    return {"view": person.modal}
+
+
+@method("views.publish", per_minute=100)
+def publish_view(slack, arguments):
+    view = _view(arguments, "home")
+    _person(slack, arguments.get("user_id")).home = slack.read(view["blocks"])
+    slack.changed()
+    return {"view": view}
+
+
+@method("auth.test", per_minute=600)
+def test_auth(slack, arguments):
+    bot = {"user": "yourcall", "user_id": slack.bot_user, "bot_id": slack.bot}
+    return {"url": "https://example.slack.com/", "team": "Example", "team_id": slack.team, **bot}
+
+
+@method("bots.info", per_minute=50, scope="users:read")
+def describe_bot(slack, arguments):
+    if arguments.get("bot") != slack.bot:
+        raise Refusal("bot_not_found")
+    return {"bot": {"id": slack.bot, "app_id": slack.app, "user_id": slack.bot_user}}
+
+
+@method("apps.connections.open", per_minute=1)
+def open_connection(slack, arguments):
+    return {"url": f"ws{slack.url.removeprefix('http')}/link/?ticket={slack.delivery.ticket()}"}
+
+
+def _page(slack, name, items, arguments):
+    start = int(arguments.get("cursor") or 0)
+    end = start + min(int(arguments.get("limit", 100)), slack.page_size)
+    return {name: items[start:end], "response_metadata": {"next_cursor": str(end) if items[end:] else ""}}
+
+
+def _user_json(person):
+    profile = {"real_name": person.name.title(), "display_name": person.name}
+    return {
+        "id": person.user,
+        "name": person.name,
+        "team_id": person.team,
+        "deleted": False,
+        "profile": profile,
+    }
+
+
+@method("users.info", per_minute=100, scope="users:read")
+def describe_user(slack, arguments):
+    return {"user": _user_json(_person(slack, arguments.get("user")))}
+
+
+@method("users.list", per_minute=20, scope="users:read")
+def list_users(slack, arguments):
+    members = [_user_json(person) for person in slack.people.values() if person.team == slack.team]
+    return _page(slack, "members", members, arguments)
+
+
+def _channel_json(channel):
+    return {
+        "id": channel.id,
+        "name": channel.name,
+        "is_member": channel.has_bot,
+        "is_archived": channel.archived,
+    }
+
+
+@method("conversations.info", per_minute=50)
+def describe_channel(slack, arguments):
+    channel = _channel(slack, arguments.get("channel"), joined=False)
+    require(slack, channel.read_scope)
+    return {"channel": _channel_json(channel)}
+
+
+@method("conversations.open", per_minute=50, scope="im:write")
+def open_direct_chat(slack, arguments):
+    return {"channel": {"id": _person(slack, arguments.get("users")).dm}}
+
+
+@method("users.conversations", per_minute=50)
+def list_channels(slack, arguments):
+    """The bot's channels, or those of a person's that the bot can see."""
+    person = _person(slack, arguments["user"]) if "user" in arguments else None
+    kinds = {"public_channel": "channel", "private_channel": "group"}
+    wanted = {kinds[name] for name in arguments.get("types", "public_channel").split(",")}
+    for kind in wanted:
+        require(slack, f"{kind}s:read")
+    found = [
+        _channel_json(channel)
+        for channel in slack.channels.values()
+        if channel.kind in wanted
+        and (channel.has_bot or (person and channel.kind == "channel"))
+        and (not person or channel.includes(person))
+    ]
+    return _page(slack, "channels", found, arguments)
