@@ -98,6 +98,10 @@ class Methods:
         self._address(chat, sent, content, quoted, markup)
         return self._show(sent, content, keyboard, arguments)
 
+    def sendChatAction(self, arguments):
+        self._chat(arguments)
+        return True
+
     def editMessageText(self, arguments):
         return self._edit(arguments, self._text(arguments, "MESSAGE_TOO_LONG"))
 

@@ -1,0 +1,217 @@
+"""Telegram's part in `yourcall setup` and `yourcall doctor`."""
+
+import asyncio
+import secrets
+import time
+from collections.abc import AsyncIterator
+from email.utils import parsedate_to_datetime
+
+from yourcall.bot import BotError, Chat, Moved, Permanent, Transient
+from yourcall.bots.telegram.api import Api
+from yourcall.bots.telegram.bot import TelegramBot
+from yourcall.bots.telegram.config import SCHEME
+from yourcall.bots.telegram.connection import BATCH, GRACE_SECONDS, POLL_SECONDS, UPDATES
+from yourcall.bots.telegram.errors import Contested, Hooked
+from yourcall.bots.telegram.render import Payload
+from yourcall.errors import BadInput
+from yourcall.onboarding import Dialogue, Finding, Guide
+from yourcall.settings import Settings
+from yourcall.text import fold, harmless
+from yourcall.words import say
+
+PAIRING_SECONDS = 600
+PEEK_SECONDS = 1.0
+
+_ATTEMPTS = 3
+_MOST_SKEW = 30  # seconds
+
+
+class TelegramGuide(Guide):
+    title = "Telegram"
+
+    async def set_up(self, settings: Settings, dialogue: Dialogue) -> dict[str, str | None]:
+        bot, username = await _sign_in(settings, dialogue)
+        try:
+            destination = await _pair(bot, username, dialogue)
+            # A bot that has a menu already may be serving another program too.
+            if not await bot.api.call("getMyCommands"):
+                menu = [{"command": "pending", "description": say("telegram.menu", settings.locale)}]
+                await bot.api.call("setMyCommands", commands=menu)
+        except BotError as error:
+            raise BadInput(str(error)) from None
+        finally:
+            await bot.stop()
+        if not bot.chat(destination.partition(":")[2]).direct:
+            dialogue.say("Everyone in that group can answer. Approvals also need YOURCALL_ALLOW.")
+        token = bot.config.bot_token.get_secret_value()
+        return {"YOURCALL_TELEGRAM_BOT_TOKEN": token, "YOURCALL_TO": destination}
+
+    async def examine(self, settings: Settings) -> AsyncIterator[Finding]:
+        try:
+            bot = TelegramBot.from_settings(settings)
+        except BadInput as error:
+            yield Finding("Telegram settings", str(error), "correct it, or run `yourcall setup`")
+            return
+        if not bot:
+            return
+        try:
+            me = await bot.api.call("getMe")
+            yield Finding("Telegram token", f"belongs to @{me['username']}")
+            if bot.api.server_date:
+                yield _clock(bot.api.server_date)
+            yield _delivery(await bot.api.call("getWebhookInfo"), bot.webhook_url)
+            for destination in settings.to or ():
+                if destination.startswith(f"{SCHEME}:"):
+                    yield await _reach(bot, destination)
+        except Transient as error:
+            yield Finding(
+                "Telegram", str(error), "check the network, HTTPS_PROXY and YOURCALL_TELEGRAM_API_URL"
+            )
+        except BotError as error:
+            yield _problem("Telegram token", error)
+        finally:
+            await bot.stop()
+
+
+async def _sign_in(settings: Settings, dialogue: Dialogue) -> tuple[TelegramBot, str]:
+    """A bot whose token works, and its username."""
+    saved = settings.variables.get("telegram_bot_token")
+    dialogue.say("Send /newbot to @BotFather in Telegram. It asks for a name, and gives you a token.")
+    dialogue.link("https://t.me/BotFather")
+    question = "Bot token (Enter keeps the present one)" if saved else "Bot token"
+    for attempts_left in reversed(range(_ATTEMPTS)):
+        token = (await dialogue.ask(question, secret=True)).strip() or saved or ""
+        trial = settings.model_copy(update={"variables": settings.variables | {"telegram_bot_token": token}})
+        bot = None
+        try:
+            bot = TelegramBot.from_settings(trial)
+            assert bot
+            return bot, (await bot.api.call("getMe"))["username"]
+        except (BadInput, BotError) as error:
+            if bot:
+                await bot.stop()
+            problem = str(error)
+            if attempts_left:
+                dialogue.say(problem)
+    raise BadInput(problem)
+
+
+async def _pair(bot: TelegramBot, username: str, dialogue: Dialogue) -> str:
+    """The destination of the chat from which somebody sends a code that only this terminal has shown."""
+    webhook = (await bot.api.call("getWebhookInfo"))["url"]
+    if webhook not in ("", bot.webhook_url):
+        raise Hooked(webhook)
+    code = secrets.token_urlsafe(16)
+    dialogue.say("Open this link, or scan the code with your phone, and press Start.")
+    dialogue.link(f"https://t.me/{username}?start={code}", qr=True)
+    dialogue.say("To be asked in a group instead, open this one.")
+    dialogue.link(f"https://t.me/{username}?startgroup={code}")
+    try:
+        async with asyncio.timeout(PAIRING_SECONDS):
+            start = await _await_start(bot.api, code)
+    except TimeoutError:
+        raise BadInput("nobody pressed Start in ten minutes; run `yourcall setup` for a new link") from None
+    except (Contested, Hooked):
+        dialogue.say("A running yourcall gets this bot's messages. It answers Start with the chat's id.")
+        return await _paste(bot, dialogue)
+    chat = start["chat"]
+    dialogue.say(f"Paired with {harmless(chat.get('title') or chat['first_name'])}.")
+    topic = f"/{start['message_thread_id']}" if start.get("is_topic_message") else ""
+    return f"{SCHEME}:{chat['id']}{topic}"
+
+
+async def _await_start(api: Api, code: str) -> Payload:
+    """Passes no offset, so that whatever else is waiting stays there for the asks that it answers."""
+    while True:
+        try:
+            waiting = await api.call(
+                "getUpdates",
+                timeout=POLL_SECONDS,
+                allowed_updates=UPDATES,
+                within=POLL_SECONDS + GRACE_SECONDS,
+            )
+        except Contested:
+            raise
+        except Transient as error:
+            await asyncio.sleep(error.retry_after or PEEK_SECONDS)
+            continue
+        for update in waiting:
+            message: Payload = update.get("message", {})
+            command, _, given = message.get("text", "").partition(" ")
+            if command.partition("@")[0] == "/start" and given == code:
+                return message
+        if len(waiting) == BATCH:
+            raise Permanent(
+                f"{BATCH} unread updates hide any newer ones: let `yourcall serve` read them, then try again"
+            )
+        if waiting:
+            await asyncio.sleep(PEEK_SECONDS)
+
+
+async def _paste(bot: TelegramBot, dialogue: Dialogue) -> str:
+    address = fold(await dialogue.ask("The id that the bot gave you")).removeprefix(f"{SCHEME}:")
+    chat = bot.chat(address)
+    await bot.api.call("getChat", chat_id=int(chat.id))
+    return f"{SCHEME}:{chat.id}" + (f"/{chat.thread}" if chat.thread else "")
+
+
+def _clock(server_date: str) -> Finding:
+    skew = time.time() - parsedate_to_datetime(server_date).timestamp()
+    if abs(skew) <= _MOST_SKEW:
+        return Finding("Clock", "agrees with Telegram's")
+    detail = (
+        f"{abs(skew):.0f} s {'ahead of' if skew > 0 else 'behind'} Telegram's, so cards show wrong deadlines"
+    )
+    return Finding("Clock", detail, "turn on automatic time (NTP) on this machine")
+
+
+def _delivery(info: Payload, ours: str | None) -> Finding:
+    subject = "Telegram updates"
+    if info["url"] not in ("", ours):
+        return _problem(subject, Hooked(info["url"]))
+    if not ours:
+        return Finding(subject, "long polling, with no webhook in the way")
+    if not info["url"]:
+        return Finding(subject, "the webhook is not registered yet", "start `yourcall serve`")
+    if info["pending_update_count"] and "last_error_message" in info:
+        detail = f"{info['pending_update_count']} cannot be delivered ({info['last_error_message']})"
+        return Finding(subject, detail, f"make sure that `yourcall serve` runs, and is reached at {ours}")
+    return Finding(subject, f"webhook at {ours}")
+
+
+async def _reach(bot: TelegramBot, destination: str) -> Finding:
+    try:
+        chat = bot.chat(destination.partition(":")[2])
+        return await _examine_chat(bot, destination, chat)
+    except BadInput as error:
+        return Finding(destination, str(error), "correct YOURCALL_TO")
+    except Moved as moved:
+        return Finding(destination, "has become a supergroup", f"use {SCHEME}:{moved.chat} in YOURCALL_TO")
+    except Permanent as error:
+        return _problem(destination, error)
+
+
+async def _examine_chat(bot: TelegramBot, destination: str, chat: Chat) -> Finding:
+    found = await bot.api.call("getChat", chat_id=int(chat.id))
+    name = harmless(found.get("title") or found.get("first_name", ""))
+    if chat.direct:
+        # getChat succeeds for somebody who has blocked the bot; "typing…" does not, and leaves no trace.
+        await bot.api.call("sendChatAction", chat_id=int(chat.id), action="typing")
+        return Finding(destination, f"the private chat with {name}")
+    if found["type"] == "channel":
+        return Finding(destination, f"{name} is a channel, where nobody can type an answer", "use a group")
+    if chat.thread and not found.get("is_forum"):
+        return Finding(destination, f"{name} has no topics", f"use {SCHEME}:{chat.id} in YOURCALL_TO")
+    member = await bot.api.call("getChatMember", chat_id=int(chat.id), user_id=bot.config.bot_id)
+    if member["status"] in ("left", "kicked"):
+        return Finding(destination, f"the bot is not in {name}", "add the bot to that group")
+    rights = found.get("permissions", {}) if member["status"] == "member" else member
+    if rights.get("can_send_messages") is False:
+        return Finding(destination, f"the bot may not write in {name}", "allow it to send messages")
+    return Finding(destination, f"the bot is a member of {name}")
+
+
+def _problem(subject: str, error: BotError) -> Finding:
+    """The bot's errors read "what is wrong: what to do"."""
+    detail, _, fix = str(error).rpartition(": ")
+    return Finding(subject, detail, fix) if detail else Finding(subject, fix, "run `yourcall setup`")

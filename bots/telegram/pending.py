@@ -1,0 +1,58 @@
+"""/pending: what waits for one person. The list goes to them alone, wherever they asked for it."""
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from yourcall.bot import BotError, Message, Permanent, Person
+from yourcall.bots.telegram import render
+from yourcall.bots.telegram.render import Span
+from yourcall.text import shorten
+from yourcall.words import Locale, say
+
+if TYPE_CHECKING:
+    from yourcall.bots.telegram.bot import TelegramBot
+    from yourcall.desk import Waiting
+
+_SUPERGROUPS = -(10**12)  # their ids count down from here
+
+
+async def send(bot: "TelegramBot", person: Person, request: Message | None) -> bool:
+    """Returns False if the bot may not write to the person. `request` is their command, if it was private."""
+    user = person.id.partition(":")[2]
+
+    async def is_member(chat: str) -> bool:
+        try:
+            member = await bot.api.call("getChatMember", chat_id=int(chat), user_id=int(user))
+        except BotError:
+            return False
+        return bool(member.get("is_member", member["status"] not in ("left", "kicked")))
+
+    waiting = await bot.desk.waiting_for(bot, person, is_member)
+    # Nothing can link to a message in a private chat, but tapping a reply's quote jumps to it.
+    oldest_here = next((ask.message for ask in waiting if ask.message and ask.message.chat == user), None)
+    payload = render.message(list(_listing(waiting, user, bot.desk.settings.locale)))
+    try:
+        await bot.send(bot.chat(user), payload, oldest_here or request)
+    except Permanent:
+        return False
+    return True
+
+
+def _listing(waiting: Sequence["Waiting"], user: str, locale: Locale) -> Iterator[Span]:
+    if not waiting:
+        yield Span(say("telegram.nothing_pending", locale))
+        return
+    yield Span(say("telegram.pending", locale), "b")
+    for number, ask in enumerate(waiting, 1):
+        yield Span(f"\n{number}. ")
+        yield from render.prose(shorten(ask.card.summary, 150))
+        if ask.message and ask.message.chat != user:
+            yield Span(" · ")
+            yield _whereabouts(ask.message, locale)
+
+
+def _whereabouts(card: Message, locale: Locale) -> Span:
+    if int(card.chat) > _SUPERGROUPS:  # only a supergroup's messages have addresses
+        return Span(say("telegram.elsewhere", locale), "i")
+    path = "/".join(filter(None, (str(_SUPERGROUPS - int(card.chat)), card.thread, card.id)))
+    return render.link(say("telegram.open", locale), f"https://t.me/c/{path}")

@@ -1,0 +1,154 @@
+"""Cards and notes as the arguments of sendMessage and editMessageText. No I/O."""
+
+import re
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+from html import escape
+from itertools import groupby
+from typing import Any, NamedTuple
+from unicodedata import east_asian_width
+
+from yourcall.card import Card, Control, Deadline, Line, Note, Role, Tone
+from yourcall.text import shorten
+
+Payload = dict[str, Any]
+
+CAPACITY = 4096 - 4 * 130 - 250
+"""Telegram's limit, less the breaks between a card's lines and room for its deadline."""
+
+_MOST_ENTITIES = 100  # Telegram ignores the rest
+_ROW_WIDTH = 32  # of a phone's keyboard, in narrow characters
+_NARROWEST = 8  # for a thumb
+_TAGS = {Role.META: "i", Role.TITLE: "b", Role.QUESTION: "b", Role.HINT: "i"}
+_STYLES = {Tone.PRIMARY: "success", Tone.DANGER: "danger"}
+
+# Whatever the markup, Telegram pings @name and makes /word a link that sends a command, except in code.
+_LIVE = re.compile(r"(?<![A-Za-z0-9_])(?:@|(?<!/)/)[A-Za-z0-9_]")
+_WORD = re.compile(r"[!-~]+")
+
+
+class Span(NamedTuple):
+    """Text with at most one entity. Nothing nests, so entities can be counted."""
+
+    text: str
+    tag: str = ""
+    attributes: str = ""
+    essential: bool = False  # its entity carries meaning, and is not mere decoration
+
+    @property
+    def html(self) -> str:
+        text = escape(self.text, quote=False)
+        return f"<{self.tag}{self.attributes}>{text}</{self.tag}>" if self.tag else text
+
+
+def card(card: Card, now: float) -> Payload:
+    spans = list(_lines(card.lines))
+    if card.deadline:
+        spans += [Span("\n\n"), *_deadline(card.deadline, now)]
+    rows = [*_rows(card.choices), *_rows(card.actions), *_rows(card.exits)]
+    return message(spans, {"inline_keyboard": rows})
+
+
+def note(note: Note, reader: Span | None = None) -> Payload:
+    """In a group, `reader` is the mention of the person that the note is for."""
+    spans = [*((reader, Span("\n")) if reader else ()), *_lines(note.lines)]
+    if not note.prompt:
+        return message(spans, {"inline_keyboard": _rows(note.controls)} if note.controls else None)
+    placeholder = shorten(" ".join((note.prompt.hint or note.prompt.title).split()), 64)
+    # Unless it is selective, it opens the reply box of everyone in a group.
+    markup = {"force_reply": True, "selective": bool(reader), "input_field_placeholder": placeholder}
+    return message(spans, markup)
+
+
+def message(spans: Sequence[Span], markup: Payload | None = None) -> Payload:
+    return {
+        "text": "".join(span.html for span in _within_limit(spans)),
+        "parse_mode": "HTML",
+        "link_preview_options": {"is_disabled": True},
+        "reply_markup": markup,
+    }
+
+
+def link(text: str, url: str) -> Span:
+    return Span(text, "a", f' href="{escape(url)}"', essential=True)
+
+
+def mention(user: str, name: str) -> Span:
+    return link(shorten(name, 64), f"tg://user?id={user}")
+
+
+def prose(text: str, tag: str = "") -> Iterator[Span]:
+    """The text unchanged, with the words that Telegram would bring to life set as code."""
+    done = 0
+    for word in _WORD.finditer(text) if _LIVE.search(text) else ():
+        if _LIVE.search(word[0]):
+            between = text[done : word.start()]
+            yield Span(between, tag if between.strip() else "")
+            yield Span(word[0], "code")
+            done = word.end()
+    if done < len(text):
+        yield Span(text[done:], tag)
+
+
+def _lines(lines: Sequence[Line]) -> Iterator[Span]:
+    previous: Role | None = None
+    for line in lines:
+        if previous:
+            together = previous in (line.role, Role.META, Role.TITLE)
+            yield Span("\n" if together else "\n\n")
+        previous = line.role
+        block = line.role is Role.CODE and "\n" in line.text
+        if line.lead:
+            yield from prose(line.lead, "b")
+            yield Span("\n" if block else ": " if line.lead[-1].isalnum() else " ")
+        if line.role is Role.CODE:
+            yield Span(line.text, "pre" if block else "code", essential=True)
+        else:
+            yield from prose(line.text, "" if line.lead else _TAGS.get(line.role, ""))
+
+
+def _deadline(deadline: Deadline, now: float) -> Iterator[Span]:
+    soon = deadline.at - now < 12 * 3600
+    fallback = datetime.fromtimestamp(deadline.at, UTC).strftime(
+        "%H:%M UTC" if soon else "%Y-%m-%d %H:%M UTC"
+    )
+    yield from prose(deadline.before, "i")
+    form = "t" if soon else "Dt"
+    yield Span(fallback, "tg-time", f' unix="{int(deadline.at)}" format="{form}"', essential=True)
+    yield from prose(deadline.after, "i")
+
+
+def _within_limit(spans: Sequence[Span]) -> Iterator[Span]:
+    """A code entity that Telegram ignored would let a mention through, so crowded prose gets just one."""
+    if sum(1 for span in spans if span.tag) <= _MOST_ENTITIES:
+        yield from spans
+        return
+    for essential, run in groupby(spans, lambda span: span.essential):
+        if essential:
+            yield from run
+        else:
+            text = "".join(span.text for span in run)
+            yield Span(text, "code" if _LIVE.search(text) else "")
+
+
+def _rows(controls: Sequence[Control]) -> list[list[Payload]]:
+    """A row's buttons are equally wide and Telegram cuts their labels, so its widest label decides."""
+    rows: list[list[Payload]] = []
+    widest = _ROW_WIDTH
+    for control in controls:
+        needed = max(_columns(control.caption) + 2, _NARROWEST)
+        widest = max(widest, needed)
+        if not rows or widest * (len(rows[-1]) + 1) > _ROW_WIDTH:
+            rows.append([])
+            widest = needed
+        rows[-1].append(_button(control))
+    return rows
+
+
+def _columns(label: str) -> int:
+    return len(label) if label.isascii() else sum(1 + (east_asian_width(char) in "WF") for char in label)
+
+
+def _button(control: Control) -> Payload:
+    button = {"text": control.caption, "callback_data": control.button.pack()}
+    return button | {"style": _STYLES[control.tone]} if control.tone in _STYLES else button
