@@ -1,0 +1,90 @@
+"""Slack's Web API through the SDK: one session, one attempt a call, and the core's errors."""
+
+import logging
+from collections.abc import AsyncIterator
+from typing import Any
+from urllib.parse import urlsplit
+from urllib.request import getproxies, proxy_bypass
+
+import aiohttp
+from slack_sdk.errors import SlackApiError
+from slack_sdk.web.async_client import AsyncWebClient
+from slack_sdk.web.async_slack_response import AsyncSlackResponse
+
+from yourcall.bot import Transient
+from yourcall.bots.slack.config import SlackConfig
+from yourcall.bots.slack.errors import error_for
+
+Json = dict[str, Any]
+
+# Below this level the SDK and Bolt log whole payloads, with people's answers and one-time addresses.
+sdk_log = logging.getLogger("yourcall.bots.slack.sdk")
+sdk_log.setLevel(logging.WARNING)
+
+_TIMEOUT = aiohttp.ClientTimeout(total=15)
+
+
+class Api:
+    def __init__(self, config: SlackConfig) -> None:
+        self.config = config
+        # No cap on connections: the core paces calls, and a form must not queue behind stalled posts.
+        connector = aiohttp.TCPConnector(limit=0)
+        self.session = aiohttp.ClientSession(
+            connector=connector, timeout=_TIMEOUT, cookie_jar=aiohttp.DummyCookieJar()
+        )
+        # The SDK's own retry posts a card twice when only the response was lost.
+        self._client = AsyncWebClient(
+            config.bot_token.get_secret_value(),
+            f"{config.api_url}/",
+            session=self.session,
+            retry_handlers=[],
+            logger=sdk_log,
+        )
+        # Left to itself, the SDK would ignore NO_PROXY.
+        address = urlsplit(config.api_url)
+        self.proxy = None if proxy_bypass(address.netloc) else getproxies().get(address.scheme)
+        self._client.proxy = self.proxy
+
+    async def aclose(self) -> None:
+        await self.session.close()
+
+    async def send(self, method: str, arguments: Json) -> AsyncSlackResponse:
+        return await self._call(method, json=arguments)
+
+    async def look_up(self, method: str, **arguments: object) -> AsyncSlackResponse:
+        """For methods that only read, which take no JSON."""
+        return await self._call(method, params=arguments)
+
+    async def each(self, method: str, field: str, **arguments: object) -> AsyncIterator[Json]:
+        """The items of a list that comes in pages."""
+        cursor = None
+        while cursor != "":
+            page = await self.look_up(method, cursor=cursor, limit=999, **arguments)
+            for item in page[field]:
+                yield item
+            cursor = (page["response_metadata"] or {}).get("next_cursor", "")
+
+    def channels(self, user: str | None = None) -> AsyncIterator[Json]:
+        """The channels that a person is in, or else the bot."""
+        kinds = "public_channel,private_channel"
+        return self.each("users.conversations", "channels", user=user, types=kinds, exclude_archived=True)
+
+    async def socket_url(self) -> str:
+        """Good for one connection. Asking for it disturbs none that is open."""
+        assert self.config.app_token
+        opened = await self.look_up("apps.connections.open", token=self.config.app_token.get_secret_value())
+        return str(opened["url"])
+
+    async def _call(self, method: str, **request: Any) -> AsyncSlackResponse:
+        # `from None` throughout: the SDK's and aiohttp's errors carry the request, token and all.
+        try:
+            return await self._client.api_call(method, **request)
+        except SlackApiError as error:
+            response = error.response
+            if not isinstance(response, AsyncSlackResponse):
+                raise Transient(f"Slack's answer to {method} was not JSON") from None
+            body = response.data if isinstance(response.data, dict) else {}
+            raise error_for(method, response.status_code, response.headers, body) from None
+        # The SDK raises AttributeError on a 200 that is plain text, as a captive portal's may be.
+        except (aiohttp.ClientError, OSError, AttributeError) as error:
+            raise Transient(f"Slack did not answer {method} ({type(error).__name__})") from None

@@ -1,0 +1,74 @@
+"""Slack's settings, and the ids that destinations and allow-lists use."""
+
+import re
+from typing import Annotated, Self
+
+from pydantic import AfterValidator, Field, SecretStr, model_validator
+
+from yourcall.bot import Chat
+from yourcall.errors import BadInput
+from yourcall.settings import BaseUrl, Section
+from yourcall.text import fold
+
+BOT_TOKEN_PAGE = "the app's OAuth & Permissions page"
+APP_TOKEN_PAGE = "the app's Basic Information page, under App-Level Tokens"
+
+_ADDRESS = re.compile(r"([CGDUW][A-Z0-9]+)(?:/([0-9]+\.[0-9]+))?")
+
+
+def _token(prefix: str, page: str) -> AfterValidator:
+    def check(token: SecretStr) -> SecretStr:
+        if not re.fullmatch(f"{prefix}[!-~]+", token.get_secret_value()):
+            raise ValueError(f"must be the token that begins with {prefix}, from {page}")
+        return token
+
+    return AfterValidator(check)
+
+
+class SlackConfig(Section):
+    bot_token: Annotated[SecretStr, _token("xoxb-", BOT_TOKEN_PAGE)]
+    app_token: Annotated[SecretStr, _token("xapp-", APP_TOKEN_PAGE)] | None = None
+    signing_secret: SecretStr | None = None
+    api_url: BaseUrl = "https://slack.com/api"
+    ping_seconds: Annotated[float, Field(gt=0)] = 10
+
+    @property
+    def account(self) -> str:
+        """The numbers between the token's prefix and its secret, which outlast a change of secret."""
+        numbers = re.match(r"xoxb-([0-9]+(?:-[0-9]+)?)-", self.bot_token.get_secret_value())
+        return numbers[1] if numbers else "bot"
+
+    @model_validator(mode="after")
+    def _can_hear(self) -> Self:
+        if not (self.app_token or self.signing_secret):
+            raise ValueError(
+                "no tap could arrive: set YOURCALL_SLACK_APP_TOKEN for Socket Mode, "
+                "or YOURCALL_SLACK_SIGNING_SECRET for a webhook"
+            )
+        return self
+
+
+def read_chat(address: str) -> Chat:
+    if not (parts := _parts(address)):
+        raise BadInput(
+            f"slack:{address[:80]} is no Slack destination. Use an id, not a name: slack:C123 for a channel "
+            "(at the foot of its details), slack:U123 for a person, or slack:C123/<ts> for a thread"
+        )
+    name, thread = parts.groups()
+    return Chat(name, thread, direct=name[0] in "DUW", owner=f"slack:{name}" if name[0] in "UW" else None)
+
+
+def read_person(address: str) -> str:
+    if not (parts := _parts(address)) or parts[1][0] not in "UW" or parts[2]:
+        raise BadInput(
+            f"slack:{address[:80]} is no Slack person. Use the id that Copy member ID gives in their "
+            "profile, as in slack:U123"
+        )
+    return parts[1]
+
+
+def _parts(address: str) -> re.Match[str] | None:
+    # An id in small letters passes if it has a digit. Without one it is a name, such as "general".
+    if address.isupper() or any(map(str.isdigit, address)):
+        return _ADDRESS.fullmatch(fold(address).upper())
+    return None

@@ -1,0 +1,82 @@
+"""Turns Slack's refusals into the core's errors, each with its fix in words."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from yourcall.bot import BotError, Gone, Permanent, TooLong, Transient
+from yourcall.bots.slack.config import APP_TOKEN_PAGE, BOT_TOKEN_PAGE
+from yourcall.text import mask, shorten
+
+INVITE = "invite the bot to the channel, by typing /invite @yourcall there"
+
+_TRANSIENT = {
+    "external_channel_migrating",
+    "fatal_error",
+    "internal_error",
+    "org_login_required",
+    "request_timeout",
+    "service_unavailable",
+    "team_added_to_org",
+    "update_failed",
+}
+_GONE = {"message_not_found", "cant_update_message", "edit_window_closed", "is_inactive"}
+_TOO_LONG = {"msg_blocks_too_long", "msg_too_long", "view_too_large"}
+_BAD_TOKEN = {
+    "account_inactive",
+    "invalid_auth",
+    "not_allowed_token_type",
+    "not_authed",
+    "token_expired",
+    "token_revoked",
+}
+_FIXES = {
+    "not_in_channel": INVITE,
+    "channel_not_found": f"check the id, and if it is a private channel's, {INVITE}",
+    "is_archived": "unarchive the channel, or choose another",
+    "messages_tab_disabled": "turn on the Messages tab on the app's App Home page",
+    "user_not_found": "check the person's member id",
+    "user_disabled": "that account is deactivated, so choose another person",
+    "cannot_dm_bot": "that id is a bot's, so choose a person",
+    "ekm_access_denied": "a workspace admin has suspended posting there",
+    "restricted_action": "ask a workspace admin to let the app post there",
+}
+
+
+def error_for(method: str, status: int, headers: Mapping[str, str], body: Mapping[str, Any]) -> BotError:
+    code = str(body.get("error", ""))
+    said = f"Slack answered {method} with {_quoted(code) or f'HTTP {status}'}"
+    if status == 429 or code in ("ratelimited", "rate_limited"):
+        wait = headers.get("Retry-After", "")
+        return Transient(said, float(wait) if wait.isdecimal() else None)
+    if status >= 500 or code in _TRANSIENT or (not code and status in (200, 408)):
+        return Transient(said)
+    if code in _GONE:
+        return Gone(said)
+    if code in _TOO_LONG:
+        return TooLong(said)
+    fix = _fix(method, code, body)
+    return Permanent(f"{said}: {fix}" if fix else said)
+
+
+def _fix(method: str, code: str, body: Mapping[str, Any]) -> str:
+    for_socket = method.startswith("apps.")
+    if not code:
+        return "check YOURCALL_SLACK_API_URL and any proxy"
+    if for_socket and (code in _BAD_TOKEN or code == "missing_scope"):
+        return (
+            f"set YOURCALL_SLACK_APP_TOKEN to a token with the scope connections:write, from {APP_TOKEN_PAGE}"
+        )
+    if code in _BAD_TOKEN:
+        return f"set YOURCALL_SLACK_BOT_TOKEN to the current token, from {BOT_TOKEN_PAGE}"
+    if code == "missing_scope":
+        return add_scopes(_quoted(str(body.get("needed", "that it needs"))))
+    known = _FIXES.get("restricted_action" if code.startswith("restricted_action") else code)
+    return known or _quoted("; ".join(map(str, body.get("errors", ()))))
+
+
+def add_scopes(scopes: str) -> str:
+    return f"add the scope {scopes} on {BOT_TOKEN_PAGE}, then reinstall the app"
+
+
+def _quoted(words: str) -> str:
+    return shorten(mask(words), 300)

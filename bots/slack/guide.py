@@ -1,0 +1,206 @@
+"""Slack's part in `yourcall setup` and `yourcall doctor`."""
+
+import json
+import time
+from collections.abc import AsyncIterator
+from contextlib import aclosing
+from email.utils import parsedate_to_datetime
+from importlib.resources import files
+from urllib.parse import quote
+
+from slack_sdk.web.async_slack_response import AsyncSlackResponse
+
+from yourcall.bot import BotError, Permanent
+from yourcall.bots.slack.api import Api, Json
+from yourcall.bots.slack.config import APP_TOKEN_PAGE, BOT_TOKEN_PAGE, SlackConfig, read_chat, read_person
+from yourcall.bots.slack.errors import INVITE, add_scopes
+from yourcall.errors import BadInput
+from yourcall.onboarding import Dialogue, Finding, Guide
+from yourcall.request import ANYONE
+from yourcall.settings import Settings
+from yourcall.text import fold, harmless
+
+_TRIES = 3
+_MOST_SKEW = 60  # signed requests are refused at 300
+_MOST_NAMESAKES = 20
+
+
+def manifest() -> Json:
+    return dict(json.loads(files("yourcall.bots.slack").joinpath("manifest.json").read_text("utf-8")))
+
+
+class SlackGuide(Guide):
+    title = "Slack"
+
+    async def set_up(self, settings: Settings, dialogue: Dialogue) -> dict[str, str | None]:
+        dialogue.say("Open this link, choose your workspace and create the app. Then install it there.")
+        app = quote(json.dumps(manifest(), separators=(",", ":")))
+        dialogue.link(f"https://api.slack.com/apps?new_app=1&manifest_json={app}")
+        config, tokens = await _ask_for_tokens(settings, dialogue)
+        async with aclosing(Api(config)) as api:
+            try:
+                return {**tokens, **await _ask_for_destination(api, settings, dialogue)}
+            except BotError as error:
+                raise BadInput(str(error)) from None
+
+    async def examine(self, settings: Settings) -> AsyncIterator[Finding]:
+        try:
+            config = settings.section("slack", SlackConfig)
+        except BadInput as error:
+            yield Finding("Slack settings", str(error), "correct that, or run `yourcall setup`")
+            return
+        async with aclosing(Api(config)) as api:
+            try:
+                auth = await api.look_up("auth.test")
+            except BotError as error:
+                yield _problem("Slack bot token", error)
+                return
+            yield Finding("Slack bot token", harmless(f"@{auth['user']} in {auth['team']}"))
+            yield _scopes(auth)
+            if "Date" in auth.headers:
+                yield _clock(auth.headers["Date"])
+            yield await _socket(api, auth) if config.app_token else _webhook(settings)
+            for name in dict.fromkeys([*(settings.to or ()), *(settings.allow or ())]):
+                if name.startswith("slack:"):
+                    yield await _reachable(api, name)
+
+
+async def _ask_for_tokens(settings: Settings, dialogue: Dialogue) -> tuple[SlackConfig, dict[str, str]]:
+    for _ in range(_TRIES):
+        dialogue.say(f"Copy the Bot User OAuth Token from {BOT_TOKEN_PAGE}.")
+        bot_token = _pasted(await dialogue.ask("Bot token (xoxb-…)", secret=True))
+        dialogue.say(f"Generate a token with the scope connections:write on {APP_TOKEN_PAGE}.")
+        app_token = _pasted(await dialogue.ask("App-level token (xapp-…)", secret=True))
+        if bot_token.startswith("xapp-") and app_token.startswith("xoxb-"):
+            bot_token, app_token = app_token, bot_token
+        variables = {**settings.variables, "slack_bot_token": bot_token, "slack_app_token": app_token}
+        try:
+            config = settings.model_copy(update={"variables": variables}).section("slack", SlackConfig)
+            async with aclosing(Api(config)) as api:
+                auth = await api.look_up("auth.test")
+                findings = [_scopes(auth), await _socket(api, auth)]
+            if problems := [f"{finding.detail}: {finding.fix}" for finding in findings if finding.fix]:
+                raise BadInput("; ".join(problems))
+        except (BadInput, BotError) as error:
+            dialogue.say(str(error))
+        else:
+            dialogue.say(harmless(f"Connected to {auth['team']}."))
+            return config, {"YOURCALL_SLACK_BOT_TOKEN": bot_token, "YOURCALL_SLACK_APP_TOKEN": app_token}
+    raise BadInput("the Slack tokens did not work, and nothing was saved")
+
+
+def _pasted(text: str) -> str:
+    return text.strip(" \t\r\n\ufeff'\"")
+
+
+async def _ask_for_destination(api: Api, settings: Settings, dialogue: Dialogue) -> dict[str, str | None]:
+    me = await _ask_who(api, dialogue)
+    places = {"direct": "To me, in a direct message", "channel": "To a channel"}
+    if await dialogue.choose("Where should questions go?", places) == "direct":
+        to, allow = me, [me] if settings.allow else []
+    else:
+        to = await _ask_which_channel(api, dialogue)
+        people = {me: "Only me (add others to YOURCALL_ALLOW later)", ANYONE: "Anyone in the channel"}
+        allow = [await dialogue.choose("Who may answer and approve there?", people)]
+    # People on other platforms stay; an earlier "anyone" must not outvote "only me".
+    kept = [person for person in settings.allow or () if person != ANYONE or to == me]
+    return {"YOURCALL_TO": to, "YOURCALL_ALLOW": ",".join(dict.fromkeys([*kept, *allow])) or None}
+
+
+async def _ask_who(api: Api, dialogue: Dialogue) -> str:
+    for _ in range(_TRIES):
+        given = fold(await dialogue.ask("Your name in Slack, or your member ID"))
+        if found := await _people_called(api, given.removeprefix("slack:").removeprefix("@")):
+            return await dialogue.choose("Which is you?", found)
+        dialogue.say("Nobody there is called that. Your profile's ⋮ menu has Copy member ID.")
+    raise BadInput("no such person in the Slack workspace, and nothing was saved")
+
+
+async def _people_called(api: Api, name: str) -> dict[str, str]:
+    try:
+        # An id needs no search, which in a large workspace is slow.
+        members = [(await api.look_up("users.info", user=read_person(name)))["user"]]
+    except (BadInput, Permanent):
+        everyone = api.each("users.list", "members")
+        members = [member async for member in everyone if name and name in fold(_called(member))]
+    people = [member for member in members if not (member.get("deleted") or member.get("is_bot"))]
+    return {f"slack:{member['id']}": _called(member) for member in people[:_MOST_NAMESAKES]}
+
+
+def _called(member: Json) -> str:
+    profile = member.get("profile", {})
+    return harmless(f"{profile.get('real_name', '')} (@{profile.get('display_name') or member['name']})")
+
+
+async def _ask_which_channel(api: Api, dialogue: Dialogue) -> str:
+    dialogue.say(f"If yours is not listed, {INVITE}.")
+    while True:
+        channels = {f"slack:{channel['id']}": f"#{channel['name']}" async for channel in api.channels()}
+        chosen = await dialogue.choose("Which channel?", {**channels, "again": "Look again"})
+        if chosen in channels:
+            return chosen
+
+
+def _problem(subject: str, error: BotError) -> Finding:
+    detail, _, fix = str(error).partition(": ")
+    return Finding(subject, detail, fix or "check the network and YOURCALL_SLACK_API_URL, and try again")
+
+
+def _scopes(auth: AsyncSlackResponse) -> Finding:
+    granted = auth.headers.get("X-OAuth-Scopes", "").replace(",", " ").split()
+    if missing := ", ".join(s for s in manifest()["oauth_config"]["scopes"]["bot"] if s not in granted):
+        return Finding("Slack scopes", f"the bot lacks {missing}", add_scopes(missing))
+    return Finding("Slack scopes", "all granted")
+
+
+def _clock(date: str) -> Finding:
+    skew = time.time() - parsedate_to_datetime(date).timestamp()
+    if abs(skew) <= _MOST_SKEW:
+        return Finding("Clock", "agrees with Slack's")
+    detail = f"{abs(skew):.0f} s {'ahead of' if skew > 0 else 'behind'} Slack's"
+    return Finding("Clock", detail, "turn on network time: deadlines and signatures depend on it")
+
+
+async def _socket(api: Api, auth: AsyncSlackResponse) -> Finding:
+    """Stops short of connecting: a second socket would take taps from the process that waits for them."""
+    assert api.config.app_token
+    subject = "Slack app token"
+    try:
+        await api.socket_url()
+    except BotError as error:
+        return _problem(subject, error)
+    try:
+        app = (await api.look_up("bots.info", bot=auth["bot_id"]))["bot"]["app_id"]
+    except BotError:
+        return Finding(subject, "accepted; whether it is the bot's app's could not be checked")
+    if f"-{app}-" not in api.config.app_token.get_secret_value():
+        fix = f"generate one for the app {app}, on {APP_TOKEN_PAGE}"
+        return Finding(subject, "it belongs to another app than the bot token, so no tap would arrive", fix)
+    return Finding(subject, "can open a socket")
+
+
+def _webhook(settings: Settings) -> Finding:
+    url = f"{settings.public_url or '<the address of yourcall serve>'}/slack/events"
+    return Finding("Slack webhook", f"not checked from here; both of the app's Request URLs must be {url}")
+
+
+async def _reachable(api: Api, name: str) -> Finding:
+    try:
+        chat = read_chat(name.removeprefix("slack:"))
+        if chat.owner:
+            member = (await api.look_up("users.info", user=chat.id))["user"]
+            if member.get("deleted"):
+                return Finding(name, f"{_called(member)} is deactivated", "choose another person")
+            return Finding(name, _called(member))
+        if chat.direct:
+            return Finding(name, "not checked: name the person, as slack:U123, and it can be")
+        channel = (await api.look_up("conversations.info", channel=chat.id))["channel"]
+    except BadInput as error:
+        return Finding(name, "not a Slack id", str(error))
+    except BotError as error:
+        return _problem(name, error)
+    if channel.get("is_archived"):
+        return Finding(name, f"#{channel['name']} is archived", "unarchive it, or choose another channel")
+    if not channel.get("is_member"):
+        return Finding(name, f"the bot is not in #{channel['name']}", INVITE)
+    return Finding(name, f"the bot is in #{channel['name']}")

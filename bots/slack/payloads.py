@@ -1,0 +1,121 @@
+"""Reads what Slack sends: who acted, on which message, and what they typed. Pure."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import astuple, dataclass
+from datetime import UTC, datetime
+from typing import Any, Self
+
+from yourcall.bot import Message, Person
+from yourcall.buttons import Button
+from yourcall.words import Locale
+
+Json = dict[str, Any]
+
+_WRAPPED = re.compile(r"<([^<>|]+)(?:\|([^<>]*))?>")
+_EMOJI = re.compile(r":([\w+'-]+):(?::skin-tone-\d:)?")
+_TYPED_SUBTYPES = (None, "thread_broadcast", "file_share")
+
+
+@dataclass(frozen=True, slots=True)
+class Origin:
+    """Where a form was opened. It travels with the form, as a submission names no message."""
+
+    button: Button
+    card: Message
+    locale: Locale
+    title: str
+
+    def pack(self) -> str:
+        return json.dumps([self.button.pack(), astuple(self.card), self.locale, self.title])
+
+    @classmethod
+    def unpack(cls, data: str) -> Self:
+        button, card, locale, title = json.loads(data)
+        return cls(Button.unpack(button), Message(*card), locale, title)
+
+
+def message(channel: str, fields: Json) -> Message:
+    ts, thread = fields["ts"], fields.get("thread_ts")
+    # A message with replies names itself as its thread.
+    return Message(channel, ts, None if thread == ts else thread, float(ts))
+
+
+def tapped_message(body: Json) -> Message:
+    container = body["container"]
+    thread = container.get("thread_ts") or body.get("message", {}).get("thread_ts")
+    return message(container["channel_id"], {"ts": container["message_ts"], "thread_ts": thread})
+
+
+def actor(body: Json) -> Person:
+    """Whoever tapped a button or submitted a form."""
+    user = body["user"]
+    # What the app itself made says where it is installed; in a shared channel `team` might not.
+    installed = body.get("view", {}).get("app_installed_team_id") or body.get("message", {}).get("team")
+    ours = (installed or (body.get("team") or {}).get("id"), (body.get("enterprise") or {}).get("id"))
+    outsider = "team_id" in user and user["team_id"] not in ours
+    return Person(f"slack:{user['id']}", user.get("name") or user.get("username") or user["id"], outsider)
+
+
+def is_from_outsider(body: Json) -> bool:
+    """For a message event."""
+    event, installation = body["event"], _installation(body)
+    if not (team := event.get("user_team") or event.get("team")):
+        return bool(body.get("is_ext_shared_channel"))
+    return team not in (installation.get("team_id") or body.get("team_id"), installation.get("enterprise_id"))
+
+
+def is_typed(event: Json) -> bool:
+    """Not an edit or a notice, nor anything that an app sent, be it in a person's name."""
+    from_app = event.get("bot_id") or event.get("app_id")
+    return (
+        event.get("subtype") in _TYPED_SUBTYPES
+        and not from_app
+        and bool(event.get("user") and event.get("text"))
+    )
+
+
+def typed_text(body: Json) -> str:
+    """A message as it was typed, before Slack wrapped its links and named its emoji."""
+    event = body["event"]
+    text = event["text"].removeprefix(f"<@{_installation(body).get('user_id')}> ")
+    if emoji := dict(_emoji_in(event.get("blocks", ()))):
+        text = _EMOJI.sub(lambda found: emoji.get(found[1], found[0]), text)
+    return _WRAPPED.sub(_unwrap, text).replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
+
+
+def form_text(view: Json) -> str:
+    """All that is in a form's fields, which are parts of one value."""
+    values = view["state"]["values"]
+    return "".join(_field_text(values[f"part{number}"]["text"]) for number in range(1, len(values) + 1))
+
+
+def _field_text(field: Json) -> str:
+    if (seconds := field.get("selected_date_time")) is not None:
+        return datetime.fromtimestamp(seconds, UTC).isoformat()
+    return field.get("selected_date") or field.get("value") or ""
+
+
+def _installation(body: Json) -> Json:
+    return next(iter(body.get("authorizations") or ()), {})
+
+
+def _emoji_in(elements: list[Json]) -> Iterator[tuple[str, str]]:
+    for element in elements:
+        if element.get("type") == "emoji" and "unicode" in element:
+            yield element["name"], "".join(chr(int(point, 16)) for point in element["unicode"].split("-"))
+        yield from _emoji_in(element.get("elements", ()))
+
+
+def _unwrap(found: re.Match[str]) -> str:
+    target, label = found[1], found[2]
+    if target[0] in "@#":
+        return target[0] + (label or target[1:])
+    if target[0] == "!":
+        return label or f"@{target[1:]}"
+    if label and (target.startswith("tel:") or target in (f"http://{label}", f"mailto:{label}")):
+        return label  # Slack added the scheme
+    if not label or label.removesuffix("…") in target:
+        return target.removeprefix("mailto:")
+    return f"{label} ({target})"

@@ -1,0 +1,56 @@
+"""The App Home: what waits for one person, and nothing that they may not see."""
+
+import logging
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from yourcall.bot import Bot, BotError, Message, Person
+from yourcall.bots.slack import render
+from yourcall.bots.slack.api import Api, Json
+from yourcall.card import Role
+from yourcall.errors import Unavailable
+from yourcall.words import Locale, say
+
+if TYPE_CHECKING:
+    from yourcall.desk import Waiting
+
+log = logging.getLogger(__name__)
+
+
+async def publish(bot: Bot, api: Api, user: str) -> None:
+    joined: set[str] | None = None
+
+    async def is_member(chat: str) -> bool:
+        nonlocal joined
+        if joined is None:
+            joined = {channel["id"] async for channel in api.channels(user)}
+        return chat in joined
+
+    try:
+        # Only the workspace's own members have the app's Home, so this is no outsider.
+        waiting = await bot.desk.waiting_for(bot, Person(f"slack:{user}", user), is_member)
+        workspace = (await api.look_up("auth.test"))["url"] if waiting else ""
+        view = home(waiting, workspace, bot.desk.settings.locale)
+        await api.send("views.publish", {"user_id": user, "view": view})
+    except (BotError, Unavailable) as error:
+        log.warning("The App Home was not refreshed: %s", error)
+
+
+def home(waiting: Sequence["Waiting"], workspace: str, locale: Locale) -> Json:
+    title = say("slack.waiting" if waiting else "slack.nothing_waiting", locale)
+    blocks = [{"type": "header", "text": render.plain(title)}]
+    for entry in waiting:
+        spans = [render.span(f"{line.plain}\n") for line in entry.card.lines if line.role is Role.META]
+        spans.append(render.span(entry.card.summary, {"bold": True}))
+        if entry.card.deadline:
+            spans += [render.span("\n"), *render.deadline(entry.card.deadline)]
+        if entry.message:
+            link = {"type": "link", "url": _link(workspace, entry.message), "text": say("slack.open", locale)}
+            spans += [render.span("\n"), link]
+        blocks += [{"type": "divider"}, render.paragraph(*spans)]
+    return {"type": "home", "blocks": blocks}
+
+
+def _link(workspace: str, message: Message) -> str:
+    link = f"{workspace}archives/{message.chat}/p{message.id.replace('.', '')}"
+    return f"{link}?thread_ts={message.thread}&cid={message.chat}" if message.thread else link

@@ -1,0 +1,184 @@
+"""Cards, notes and prompts as Block Kit. Pure.
+
+Text goes into rich_text, where mentions and links are elements of their own, or into plain_text.
+Neither has any syntax for an agent's words to use; mrkdwn, which has no escape for its own, is never used.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+from itertools import groupby
+from typing import Any
+
+from yourcall.card import Card, Control, Deadline, Line, Note, Prompt, Role, Tone
+from yourcall.text import shorten, width
+from yourcall.words import Locale, say
+
+Json = dict[str, Any]
+
+FORM = "yourcall.form"
+
+_BUTTONS_PER_BLOCK = 25
+_MOST_SMALL_PRINT = 2000
+_FIELD_LIMIT = 3000
+_FIELD_SHARE = 2500  # leaves room to type
+
+_ENTITY = re.compile(r"&(?=(?:amp|lt|gt);)")
+_BOLD, _ITALIC = {"bold": True}, {"italic": True}
+_STYLES = {Role.TITLE: _BOLD, Role.META: _ITALIC, Role.HINT: _ITALIC}
+_CONTAINERS = {Role.CODE: "rich_text_preformatted", Role.CONTEXT: "rich_text_quote"}
+# Bounds are left to the core, whose messages are in the ask's language and count against `maxAttempts`.
+_FIELDS: dict[str, Json] = {
+    "integer": {"type": "number_input", "is_decimal_allowed": False},
+    "number": {"type": "number_input", "is_decimal_allowed": True},
+    "date": {"type": "datepicker"},
+    "date-time": {"type": "datetimepicker"},
+    "email": {"type": "email_text_input"},
+    "uri": {"type": "url_text_input"},
+}
+
+
+def card(card: Card) -> Json:
+    blocks = [*_text(card.lines), *_buttons(card.choices), *_buttons(card.actions), *_buttons(card.exits)]
+    if card.deadline:
+        blocks.append(paragraph(*deadline(card.deadline)))
+    return _message(card.summary, blocks)
+
+
+def note(note: Note) -> Json:
+    summary = note.lines[0].plain if note.lines else ""
+    return _message(summary, [*_text(note.lines), *_buttons(note.controls)])
+
+
+def form(prompt: Prompt, origin: str) -> Json:
+    """A modal to type in. Slack hands `origin` back with the text."""
+    element = _FIELDS.get(prompt.question.type) if prompt.question else None
+    elements = [element] if element else [_text_box(part) for part in _parts(prompt.initial)]
+    blocks: list[Json] = [
+        {
+            "type": "input",
+            "block_id": f"part{number}",
+            "label": plain(prompt.label if number == 1 else f"{number}/{len(elements)}"),
+            "element": {**element, "action_id": "text", "focus_on_load": number == 1},
+            # An argument may be emptied, and a rejection needs no reason.
+            "optional": prompt.question is None,
+        }
+        for number, element in enumerate(elements, 1)
+    ]
+    if prompt.hint:
+        blocks[-1]["hint"] = plain(prompt.hint)
+    return {
+        "type": "modal",
+        "callback_id": FORM,
+        "private_metadata": origin,
+        "title": plain(prompt.title, 24),
+        "submit": plain(say("slack.send", prompt.locale)),
+        "close": plain(say("slack.cancel", prompt.locale)),
+        "blocks": blocks,
+    }
+
+
+def notice(text: str, title: str, locale: Locale) -> Json:
+    """What a form turns into when there is something to say and nothing more to type."""
+    close = plain(say("slack.close", locale))
+    return {"type": "modal", "title": plain(title, 24), "close": close, "blocks": [paragraph(span(text))]}
+
+
+def plain(text: str, limit: int = _FIELD_LIMIT) -> Json:
+    # Slack may or may not decode entities here. With an invisible break in them, both read the same.
+    return {"type": "plain_text", "text": shorten(_ENTITY.sub("&\u2060", text), limit), "emoji": False}
+
+
+def span(text: str, style: Json | None = None) -> Json:
+    return {"type": "text", "text": text, "style": style} if style else {"type": "text", "text": text}
+
+
+def paragraph(*spans: Json) -> Json:
+    return {"type": "rich_text", "elements": [{"type": "rich_text_section", "elements": list(spans)}]}
+
+
+def deadline(deadline: Deadline) -> Iterator[Json]:
+    yield span(deadline.before, _ITALIC)
+    yield {
+        "type": "date",
+        "timestamp": int(deadline.at),
+        "format": "{date_short_pretty} {time}",
+        "fallback": f"{datetime.fromtimestamp(deadline.at, UTC):%Y-%m-%d %H:%M} UTC",
+    }
+    yield span(deadline.after, _ITALIC)
+
+
+def _message(summary: str, blocks: list[Json]) -> Json:
+    # Notifications show `text`, in which Slack looks for mentions and links unless told not to.
+    text = shorten(summary, 200).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    return {"text": text, "parse": "none", "blocks": blocks}
+
+
+def _text(lines: Sequence[Line]) -> list[Json]:
+    """Three blocks at most, however many lines: small print, the body, small print."""
+    start, end = 0, len(lines)
+    while start < end and lines[start].role is Role.META:
+        start += 1
+    while start < end and lines[end - 1].role is Role.HINT:
+        end -= 1
+    return [*_small_print(lines[:start]), *_body(lines[start:end]), *_small_print(lines[end:])]
+
+
+def _small_print(lines: Sequence[Line]) -> list[Json]:
+    text = "\n".join(line.plain for line in lines)
+    if not text or width(text) > _MOST_SMALL_PRINT:
+        return _body(lines)
+    return [{"type": "context", "elements": [plain(text)]}]
+
+
+def _body(lines: Sequence[Line]) -> list[Json]:
+    elements: list[Json] = []
+    for container, pieces in groupby(_pieces(lines), key=lambda piece: piece[0]):
+        if container:
+            elements += ({"type": container, "elements": spans} for _, spans in pieces)
+        else:
+            joined = [part for _, spans in pieces for part in (span("\n"), *spans)]
+            elements.append({"type": "rich_text_section", "elements": joined[1:]})
+    return [{"type": "rich_text", "elements": elements}] if elements else []
+
+
+def _pieces(lines: Sequence[Line]) -> Iterator[tuple[str | None, list[Json]]]:
+    """Each line's spans, with the box that they need if they are not running text."""
+    for line in lines:
+        text = span(line.text, _STYLES.get(line.role))
+        if container := _CONTAINERS.get(line.role):
+            if line.lead:
+                yield None, [span(f"{line.lead}:", _BOLD)]
+            yield container, [text]
+        elif line.lead:
+            yield None, [span(line.plain.removesuffix(line.text), _BOLD), text]
+        else:
+            yield None, [text]
+
+
+def _buttons(controls: Sequence[Control]) -> Iterator[Json]:
+    for start in range(0, len(controls), _BUTTONS_PER_BLOCK):
+        row = controls[start : start + _BUTTONS_PER_BLOCK]
+        yield {"type": "actions", "elements": [_button(control) for control in row]}
+
+
+def _button(control: Control) -> Json:
+    data = control.button.pack()
+    button = {"type": "button", "text": plain(control.caption), "action_id": data, "value": data}
+    return button if control.tone is Tone.PLAIN else {**button, "style": control.tone.value}
+
+
+def _text_box(initial: str) -> Json:
+    box = {"type": "plain_text_input", "multiline": True}
+    return {**box, "initial_value": initial} if initial else box
+
+
+def _parts(text: str) -> Iterator[str]:
+    """A value in pieces that each fit a field, cut inside words in case Slack trims a field's ends."""
+    while width(text[: _FIELD_LIMIT + 1]) > _FIELD_LIMIT:
+        head = shorten(text, _FIELD_SHARE)[:-1]
+        word = re.match(r"(?s).*\S(?=\S)", head)
+        cut = word.end() if word and word.end() > len(head) // 2 else len(head)
+        yield text[:cut]
+        text = text[cut:]
+    yield text
