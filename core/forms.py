@@ -1,0 +1,281 @@
+"""Forms: a flat JSON Schema or pydantic model as questions, and the answers in its shape again."""
+
+import json
+import math
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from datetime import date, datetime, timedelta
+from typing import Any, TypeVar, get_args
+
+from pydantic import AwareDatetime, BaseModel, JsonValue, PydanticUserError, ValidationError
+
+from yourcall import credentials
+from yourcall.errors import BadInput, NotAnswered
+from yourcall.questions import MAX_OPTIONS, MAX_QUESTIONS, Question
+from yourcall.result import Result
+from yourcall.validation import refusing
+from yourcall.values import as_text
+
+Form = TypeVar("Form", bound=BaseModel)
+Schema = dict[str, Any]
+
+_FORMATS = {"email": "email", "uri": "uri", "url": "uri", "date": "date", "date-time": "date-time"}
+_TYPES = {bool: "boolean", int: "integer", float: "number", str: "string"}
+_MOST_STEPS = 10 * MAX_OPTIONS  # references can go round in a circle
+
+
+def questions_from_schema(schema: Mapping[str, Any]) -> list[Question]:
+    """One question a property, with the property's name as its id. Raises BadInput."""
+    questions = []
+    for name, field in _fields(schema).items():
+        with _naming(name):
+            questions.append(_question(name, field, name in (schema.get("required") or ())))
+    return questions
+
+
+def questions_from_model(model: type[BaseModel]) -> list[Question]:
+    """One question a field. Raises BadInput."""
+    schema = _schema_of(model)
+    for name, field in model.model_fields.items():
+        alias = field.validation_alias if isinstance(field.validation_alias, str) else name
+        if (listed := schema["properties"].get(alias)) is not None:
+            listed.update(_date_rules([field.annotation, *get_args(field.annotation), *field.metadata]))
+    return questions_from_schema(schema)
+
+
+def content_for(schema: Mapping[str, Any], result: Result) -> dict[str, JsonValue]:
+    """The answers as the schema wants them. A skipped field is left out, or null if it must be there."""
+    content: dict[str, JsonValue] = {}
+    for name, field in _fields(schema).items():
+        if name in result.values:
+            value = result.values[name]
+            constants = {as_text(constant): constant for constant, _ in field["choices"]}
+            picks = [constants.get(as_text(pick), pick) for pick in (value if field["many"] else [value])]
+            content[name] = picks if field["many"] else picks[0]
+        elif field["nullable"] and name in (schema.get("required") or ()):
+            content[name] = None
+    return content
+
+
+def fill(model: type[Form], result: Result) -> Form:
+    """The answers as a validated model. Raises NotAnswered, or BadInput if the model refuses them."""
+    with refusing():
+        return _validate(model, result)
+
+
+def corrections(model: type[BaseModel], result: Result) -> list[Question]:
+    """What to ask again, with the reason, where the model's patterns or validators refuse an answer."""
+    try:
+        _validate(model, result)
+    except ValidationError as invalid:
+        problems = {
+            error["loc"][:1]: error["msg"].removeprefix("Value error, ") for error in invalid.errors()
+        }
+        return [
+            question.model_copy(update={"question": f"{question.question}\n{problem}"})
+            for question in questions_from_model(model)
+            if (problem := problems.get((question.id,)) or problems.get(()))
+        ]
+    return []
+
+
+def _validate(model: type[Form], result: Result) -> Form:
+    if not result.complete:
+        raise NotAnswered(result)
+    # Through JSON, so that a strict model takes dates and enums too.
+    return model.model_validate_json(json.dumps(content_for(_schema_of(model), result)))
+
+
+def _schema_of(model: type[BaseModel]) -> Schema:
+    try:
+        schema = model.model_json_schema()
+    except PydanticUserError:
+        raise BadInput(f"{model.__name__}: a field's type has no JSON Schema; use plain types") from None
+    if "properties" not in schema:
+        raise BadInput(f"{model.__name__}: a form is a model with flat fields")
+    return schema
+
+
+def _date_rules(annotations: list[Any]) -> Schema:
+    """What pydantic knows of a date and leaves out of the schema."""
+    rules: Schema = {"needsZone": any(annotation is AwareDatetime for annotation in annotations)}
+    for annotation in annotations:
+        for limit, side, steps in (("ge", "Min", 0), ("gt", "Min", 1), ("le", "Max", 0), ("lt", "Max", -1)):
+            if isinstance(bound := getattr(annotation, limit, None), date):
+                step = timedelta(seconds=1) if isinstance(bound, datetime) else timedelta(days=1)
+                rules[f"format{side}imum"] = (bound + steps * step).isoformat()
+    return rules
+
+
+@contextmanager
+def _naming(name: str) -> Iterator[None]:
+    try:
+        with refusing():
+            yield
+    except ValueError as error:
+        raise BadInput(f"properties.{name[:80]}: {error}") from None
+    except (TypeError, AttributeError, LookupError, OverflowError, RecursionError):
+        raise BadInput(f"properties.{name[:80]}: this is not valid JSON Schema") from None
+
+
+def _fields(schema: Mapping[str, Any]) -> dict[str, Schema]:
+    properties = schema.get("properties") if isinstance(schema, Mapping) else None
+    if not isinstance(properties, dict) or not properties:
+        raise BadInput('properties: a form needs at least one, as in {"name": {"type": "string"}}')
+    if len(properties) > MAX_QUESTIONS:
+        raise BadInput(f"properties: {len(properties)} is over the limit of {MAX_QUESTIONS} questions")
+    if not isinstance(schema.get("required") or [], list):
+        raise BadInput("required: must be a list of property names")
+    fields = {}
+    for name, given in properties.items():
+        with _naming(str(name)):
+            field = _flatten(given, schema)
+            field["many"] = field["type"] == "array"
+            if field["many"]:
+                item = _flatten(field.get("items", {}), schema)
+                if not item["choices"]:
+                    raise ValueError("a list needs an enum of items to pick from; or ask for one string")
+                field |= {"type": item["type"], "choices": item["choices"]}
+            fields[name] = field
+    return fields
+
+
+def _flatten(field: Schema, root: Mapping[str, Any]) -> Schema:
+    """The field without references or unions: one `type`, its `choices`, and whether it is `nullable`."""
+    variants = _variants(field, root)
+    real = [variant for variant in variants if variant.get("type") != "null"]
+    listed = [list(_choices(variant)) for variant in real]
+    choices = [choice for some in listed for choice in some if choice[0] is not None]
+    nullable = len(real) < len(variants) or len(choices) < sum(map(len, listed))
+    if all(listed) and choices:
+        if not all(type(constant) in _TYPES for constant, _ in choices):
+            raise ValueError("an enum may hold only strings, numbers and booleans")
+        kinds = {_TYPES[type(constant)] for constant, _ in choices}
+        return field | {"type": kinds.pop() if len(kinds) == 1 else "string"} | _found(choices, nullable)
+    # Of a union, the member that takes the most; but a Decimal is a number or a string with a pattern.
+    by_type = {
+        variant.get("type", "string"): variant for variant, some in zip(real, listed, strict=True) if not some
+    }
+    if "number" in by_type and "pattern" in by_type.get("string", ()):
+        del by_type["string"]
+    for kind in ("string", "number", "integer", "boolean", "array"):
+        if kind in by_type and "properties" not in by_type[kind]:
+            return by_type[kind] | field | {"type": kind} | _found([], nullable)
+    raise ValueError("a form is flat: ask for each part as a string, number, boolean or enum of its own")
+
+
+def _found(choices: list[tuple[JsonValue, str | None]], nullable: bool) -> Schema:
+    return {"choices": choices, "nullable": nullable}
+
+
+def _variants(field: Schema, root: Mapping[str, Any]) -> list[Schema]:
+    found, waiting = [], [field]
+    for _ in range(_MOST_STEPS):
+        variant = dict(waiting.pop(0).items())
+        if "$ref" in variant:
+            # A definition's title and description are its class's, not this field's.
+            target = _follow(variant.pop("$ref"), root)
+            waiting.insert(
+                0, {k: v for k, v in target.items() if k not in ("title", "description")} | variant
+            )
+        elif union := next((key for key in ("anyOf", "oneOf", "allOf") if variant.get(key)), None):
+            members = variant.pop(union)
+            if union == "allOf" and len(members) > 1:
+                raise ValueError("allOf: merge its members into one")
+            variant.pop("title", None)
+            waiting[:0] = [variant | member for member in members[:_MOST_STEPS]]
+        elif isinstance(variant.get("type"), list):
+            waiting[:0] = [variant | {"type": kind} for kind in variant["type"][:_MOST_STEPS]]
+        else:
+            found.append(variant)
+        if not waiting:
+            return found
+    raise ValueError(f"it refers to itself, or has more than the limit of {MAX_OPTIONS} options")
+
+
+def _follow(reference: str, root: Mapping[str, Any]) -> Schema:
+    section, _, name = reference.removeprefix("#/").partition("/")
+    if section not in ("$defs", "definitions") or name not in root.get(section, ()):
+        raise ValueError("$ref: must name an entry of this schema's own $defs")
+    target: Schema = root[section][name]
+    return target
+
+
+def _choices(variant: Schema) -> Iterator[tuple[JsonValue, str | None]]:
+    if "const" in variant:
+        yield variant["const"], variant.get("title")
+    elif "enum" in variant:
+        constants, titles = variant["enum"], variant.get("enumNames")
+        if not isinstance(constants, list) or not 0 < len(constants) <= MAX_OPTIONS + 1:
+            raise ValueError(f"enum: must be a list of 1 to {MAX_OPTIONS} options")
+        if titles and len(titles) != len(constants):
+            raise ValueError("enumNames: must have one name for each entry of enum")
+        yield from zip(constants, titles or [None] * len(constants), strict=True)
+
+
+def _question(name: str, field: Schema, required: bool) -> Question:
+    title = field.get("title") or name.replace("_", " ").strip().capitalize() or name
+    description = (field.get("description") or "").strip()
+    asked = {
+        "id": name,
+        "question": description or title,
+        "header": title if description and description != title else None,
+        "type": field["type"],
+        "required": required and not field["nullable"],
+    }
+    asked |= _picked(field, title) if field["choices"] else _typed(name, field, title, description)
+    default = field.get("default")
+    if default not in (None, "", []):
+        # pydantic does not hold a default to its field's bounds. Skipping such a field still gives it.
+        with suppress(*(() if required else (ValidationError,))):
+            return Question.model_validate(asked | {"default": default})
+    return Question.model_validate(asked)
+
+
+def _picked(field: Schema, title: str) -> Schema:
+    options = [
+        {"label": label if label and label != title else as_text(constant).strip() or '""', "value": constant}
+        for constant, label in field["choices"]
+    ]
+    picked: Schema = {"options": options, "allow_other": False}
+    if field["many"]:
+        picked |= {
+            "multi_select": True,
+            "min_items": field.get("minItems", 0),
+            "max_items": field.get("maxItems"),
+        }
+    return picked
+
+
+def _typed(name: str, field: Schema, title: str, description: str) -> Schema:
+    if field["type"] == "boolean":
+        return {}
+    if field["type"] != "string":
+        if "token" not in name.lower():  # a number of tokens
+            credentials.refuse_field(name, title)
+        return {"minimum": _limit(field, "minimum", 1), "maximum": _limit(field, "maximum", -1)}
+    credentials.refuse_field(name, title, "password" if field.get("writeOnly") else field.get("format") or "")
+    credentials.refuse_prompt(description)
+    kind = _FORMATS.get(field.get("format", ""), "string")
+    if kind not in ("date", "date-time"):
+        return {"type": kind, "min_length": field.get("minLength"), "max_length": field.get("maxLength")}
+    return {
+        "type": kind,
+        "minimum": field.get("formatMinimum"),
+        "maximum": field.get("formatMaximum"),
+        "needs_zone": kind == "date-time" and field.get("needsZone", True),  # as RFC 3339 does
+    }
+
+
+def _limit(field: Schema, side: str, inwards: int) -> float | None:
+    """The inclusive bound: for an exclusive one, the next value inside it."""
+    closed, excluded = field.get(side), field.get(f"exclusive{side.capitalize()}")
+    if isinstance(excluded, bool):  # draft 4
+        excluded = closed if excluded else None
+    if excluded is None:
+        return closed
+    if field["type"] == "integer":
+        inside: float = (math.floor(excluded) if inwards > 0 else math.ceil(excluded)) + inwards
+    else:
+        inside = math.nextafter(excluded, inwards * math.inf)
+    return inside if closed is None else (max if inwards > 0 else min)(inside, closed)

@@ -1,0 +1,239 @@
+"""A whole ask: its questions, and as many of its other fields as its author may set."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from datetime import date, timedelta
+from typing import Any
+
+from yourcall import credentials
+from yourcall.errors import BadInput
+from yourcall.questions import refuse_repeats
+from yourcall.reader.durations import seconds
+from yourcall.reader.foreign import TRANSLATORS, Translation, coze_questions, gemini_breaks, project_of
+from yourcall.reader.jsontext import check_size, decoded
+from yourcall.reader.options import with_one_other
+from yourcall.reader.questions import FIELDS, WORDINGS, read_question
+from yourcall.reader.shapes import Call, recognise
+from yourcall.reader.spelling import Vocabulary, bare, first
+from yourcall.request import DEFAULT_TIMEOUT, Request
+from yourcall.text import fold
+from yourcall.validation import refusing
+from yourcall.values import blaming
+from yourcall.words import Locale
+
+MIN_MODEL_TIMEOUT = 60.0
+MAX_MODEL_TIMEOUT = 365 * 24 * 3600.0
+
+_ASK = Vocabulary(
+    Request.model_fields, timeout="timeout_seconds timeout_s timeout_sec", key="idempotency_key"
+)
+_GUARDS = Vocabulary(("allow", "to", "quorum", "timeout"))
+_DURATIONS = ("timeout", "remind_every", "lease")
+_NULL_MEANS_NEVER = ("timeout", "remind_every")
+_POSITIONAL = ("gemini", "opencode", "eino")
+# Beginnings of names that are surely meant to say who answers, where, or for how long.
+_MEANT = {"allow": "allow", "approver": "allow", "timeout": "timeout", "destination": "to", "channel": "to"}
+
+
+def read_request(data: Any, /, **fields: Any) -> Request:
+    """For a trusted caller: the ask-level fields in `data` count, and `fields` override them.
+
+    In `fields`, None means "not given", except for `timeout` and `remind_every`. Raises BadInput.
+    """
+    with _refusals():
+        if isinstance(data, Request):
+            data = _as_given(data)
+        return _read(data, fields, trusted=True)
+
+
+def read_model_call(arguments: Any, /, **fields: Any) -> Request:
+    """For a model's tool call: only its questions, context and timeout count. Raises BadInput."""
+    with _refusals():
+        return _read(arguments, fields, trusted=False)
+
+
+def timeout_note(arguments: Any) -> str | None:
+    """What to tell a model whose timeout `read_model_call` did not take as it was."""
+    with _refusals():
+        given = _model_timeout(recognise(arguments).body)
+    if given is None:
+        return None
+    try:
+        asked = seconds(given)
+    except BadInput:
+        return "Your timeout was ignored: it must be a number of seconds."
+    if asked < MIN_MODEL_TIMEOUT:
+        return f"Your timeout of {asked:g} s was raised to {MIN_MODEL_TIMEOUT:g} s: people need time."
+    return "Your timeout was lowered to one year." if asked > MAX_MODEL_TIMEOUT else None
+
+
+@contextmanager
+def _refusals() -> Iterator[None]:
+    try:
+        with refusing():
+            yield
+    except BadInput:
+        raise
+    except ValueError as error:
+        raise BadInput(str(error)) from None
+    except RecursionError:
+        raise BadInput("the request is nested too deep; pass a plain list of questions") from None
+
+
+def _as_given(request: Request) -> dict[str, Any]:
+    given = {name: getattr(request, name) for name in request.model_fields_set}
+    if request.remind_every == (request.timeout / 2 if request.timeout else DEFAULT_TIMEOUT):
+        given.pop("remind_every", None)  # so that it follows a new timeout
+    return given
+
+
+def _read(data: Any, overrides: dict[str, Any], *, trusted: bool) -> Request:
+    fields, unknown = _ASK.sort(overrides, "")
+    if unknown:
+        _ASK.refuse_near_misses(unknown, "")
+        raise BadInput(f"{next(iter(unknown))}: an ask has no such field")
+    fields = _settings(fields)
+    if not isinstance(data, bytes):
+        check_size([data, fields] if fields else data)
+    call = recognise(data)
+    # What is inside a tool call was written by a model, whoever passes it on.
+    own = trusted and not call.envelope
+    stated = _stated(call.body) if own else _models_own(call)
+    if trusted and call.envelope:
+        stated |= _stated(call.envelope)
+    fields = stated | fields
+    locale: Locale = "zh" if fold(str(fields.get("locale"))).startswith("zh") else "en"
+    found = _find_questions(call, locale, own)
+    if not found.questions:
+        raise BadInput('questions: there is nothing to ask; give at least one, as in ["Which region?"]')
+    fields["questions"] = [
+        read_question(item, f"questions[{index}]", trusted=own, locale=locale)
+        for index, item in enumerate(found.questions)
+    ]
+    _add_what_the_dialect_says(fields, call, found, trusted)
+    return _validated(fields, call)
+
+
+def _add_what_the_dialect_says(fields: dict[str, Any], call: Call, found: Translation, trusted: bool) -> None:
+    if found.message:
+        context = fields.get("context")
+        both = isinstance(context, str) and isinstance(found.message, str) and context != found.message
+        fields["context"] = f"{context}\n{found.message}" if both else found.message
+    if found.extract_from and trusted:
+        fields.setdefault("extract_from", found.extract_from)
+    if project := project_of(call):
+        fields.setdefault("agent", project)
+
+
+def _validated(fields: dict[str, Any], call: Call) -> Request:
+    request = Request.model_validate(fields)
+    request.questions = [with_one_other(question) for question in request.questions]
+    request.model_fields_set.intersection_update(fields)  # validation itself assigns some
+    unnamed = []
+    for index, (question, given) in enumerate(zip(request.questions, fields["questions"], strict=True)):
+        if question.is_approval:
+            continue
+        if question.type == "string" and not question.options:
+            with blaming(f"questions[{index}].question"):
+                credentials.refuse_prompt(question.question)
+        if isinstance(given, dict) and (call.dialect == "claude" or "id" not in given):
+            unnamed.append(question.question)
+    if len(unnamed) > 1 and call.dialect not in _POSITIONAL:  # one answer would overwrite the other
+        refuse_repeats("questions: the question", unnamed)
+    return request
+
+
+def _find_questions(call: Call, locale: Locale, trusted: bool) -> Translation:
+    if translate := TRANSLATORS.get(call.dialect):
+        return translate(call.body, locale)
+    if call.items is None and "messages" in call.body and "question" not in call.body:
+        return Translation(coze_questions(call.body))
+    beside = {name: value for name, value in call.body.items() if _ASK.field(name) is None}
+    if call.items is None:
+        return Translation([beside])
+    items = [gemini_breaks(item) for item in call.items] if call.dialect == "gemini" else call.items
+    return Translation(_with_strays(items, beside) if beside else items)
+
+
+def _with_strays(items: list[Any], beside: dict[str, Any]) -> list[Any]:
+    """A question's own fields, written beside `questions`, can only be meant for a lone question."""
+    strays = {
+        name: value
+        for name, value in beside.items()
+        if FIELDS.field(name) not in (None, "id", "type", "header") and value not in (None, "", [])
+    }
+    if not strays:
+        return items
+    if not items:
+        return [beside]
+    only = {"question": items[0]} if isinstance(items[0], str) else items[0]
+    if len(items) > 1 or not isinstance(only, dict) or any(only.get(n, v) != v for n, v in strays.items()):
+        raise BadInput(f"{next(iter(strays))}: this belongs to a question; put it inside one of questions")
+    return [only | strays]
+
+
+def _stated(body: Mapping[str, Any]) -> dict[str, Any]:
+    fields, rest = _ASK.sort(body, "")
+    fields.pop("questions", None)
+    if "hook_event_name" in rest:  # its own fields, such as agent_id, are not ours misspelt
+        _GUARDS.refuse_near_misses(rest, "")
+    elif rest:
+        _refuse_near_misses(
+            [name for name in rest if FIELDS.field(name) is None and name != "allowed_decisions"]
+        )
+    return _settings(fields)
+
+
+def _refuse_near_misses(names: list[str]) -> None:
+    _ASK.refuse_near_misses((name for name in names if bare(name) not in WORDINGS), "")
+    for name in names:
+        if meant := next((field for start, field in _MEANT.items() if bare(name).startswith(start)), None):
+            raise BadInput(f"{name[:80]}: no such field; did you mean {meant}?")
+
+
+def _settings(given: dict[str, Any]) -> dict[str, Any]:
+    """Ask-level fields, in the forms that `Request` takes."""
+    fields = {name: value for name, value in given.items() if value is not None or name in _NULL_MEANS_NEVER}
+    for name, value in fields.items():
+        if name in _DURATIONS:
+            with blaming(name):
+                fields[name] = _duration(value)
+        elif name in ("to", "allow", "known", "escalate"):
+            fields[name] = decoded(value, name)
+        elif name == "on_timeout" and isinstance(value, str):
+            fields[name] = fold(value)
+        elif name == "key" and type(value) is int:
+            fields[name] = str(value)
+    if isinstance(known := fields.get("known"), dict):
+        fields["known"] = {name: v.isoformat() if isinstance(v, date) else v for name, v in known.items()}
+    if isinstance(steps := fields.get("escalate"), dict | list):
+        with blaming("escalate.after"):
+            fields["escalate"] = [_step(step) for step in ([steps] if isinstance(steps, dict) else steps)]
+    return fields
+
+
+def _step(step: Any) -> Any:
+    return step | {"after": _duration(step["after"])} if isinstance(step, dict) and "after" in step else step
+
+
+def _duration(given: Any) -> float | None:
+    if isinstance(given, timedelta):
+        return given.total_seconds()
+    if given is None or (isinstance(given, str) and fold(given) in ("null", "none", "never")):
+        return None
+    return seconds(given)
+
+
+def _model_timeout(body: dict[str, Any]) -> Any:
+    return first(body, ("timeout", "timeoutseconds", "timeouts", "timeoutsec"))
+
+
+def _models_own(call: Call) -> dict[str, Any]:
+    fields: dict[str, Any] = {}
+    if len(call.body) == 1:
+        return fields
+    if (context := first(call.body, ("context",))) is not None:
+        fields["context"] = context
+    with suppress(BadInput):  # none, or one that `timeout_note` explains
+        fields["timeout"] = min(max(seconds(_model_timeout(call.body)), MIN_MODEL_TIMEOUT), MAX_MODEL_TIMEOUT)
+    return fields

@@ -1,0 +1,121 @@
+"""JSON as text: a whole request, or a part of one that a model encoded once too often."""
+
+import json
+import math
+import re
+from collections.abc import Mapping
+from datetime import date
+from typing import Any
+
+from pydantic import BaseModel
+
+from yourcall.errors import BadInput, TooLarge
+from yourcall.request import MAX_REQUEST_BYTES
+from yourcall.values.typed import MAX_DEPTH, check_depth, trim
+
+# "[urgent] Deploy?" and "{name} or not?" are questions, not broken JSON.
+_OPENING = re.compile(r"""(?:```(?:json)?\s*)?(?:\{\s*["'}]|\[\s*(?:[{"']|\[\s*[{"]|\]$))""")
+_LONGEST_NUMBER = 400
+
+
+def load_json(data: bytes | str) -> Any:
+    """Raises BadInput naming the line and the cause, or TooLarge."""
+    _check_bytes(len(data))
+    try:
+        text = (
+            data.removeprefix("\ufeff") if isinstance(data, str) else data.decode(json.detect_encoding(data))
+        )
+        if isinstance(data, str):
+            _check_bytes(len(text.encode()))
+        if not text.strip():
+            raise ValueError('it is empty; send an object such as {"question": "Which region?"}')
+        value = _DECODER.decode(text)
+        if text.count("[") + text.count("{") > MAX_DEPTH:
+            check_depth(value)
+        if "\\ud" in text or "\\uD" in text:
+            _ENCODER.encode(value).encode()
+    except TooLarge:
+        raise
+    except (ValueError, RecursionError) as error:
+        raise BadInput(f"not valid JSON: {_cause(error)}") from None
+    return value
+
+
+def check_size(data: object) -> None:
+    """Hold data in memory to the limits that it would meet as JSON."""
+    try:
+        size = len(_ENCODER.encode(data).encode())
+    except (ValueError, TypeError, RecursionError) as error:
+        raise BadInput(f"the request is not JSON data: {_cause(error)}") from None
+    _check_bytes(size)
+
+
+def decoded(value: Any, field: str) -> Any:
+    """The list or object in a string that begins like one; anything else as it is."""
+    if not isinstance(value, str) or not _OPENING.match(text := trim(value)):
+        return value
+    if text.startswith("```"):
+        text = text.removeprefix("```").removeprefix("json").removesuffix("```")
+    try:
+        return load_json(text)
+    except BadInput as error:
+        raise BadInput(
+            f"{field}: this string is {error}. Pass a real array or object, not a string"
+        ) from None
+
+
+def _check_bytes(size: int) -> None:
+    if size > MAX_REQUEST_BYTES:
+        raise TooLarge(f"the request is over the limit of 1 MiB ({MAX_REQUEST_BYTES:,} bytes); shorten it")
+
+
+def _cause(error: Exception) -> str:
+    match error:
+        case json.JSONDecodeError():
+            return f"line {error.lineno}, column {error.colno}: {error.msg.removesuffix(' at')}"
+        case UnicodeDecodeError():
+            line = error.object.count(b"\n", 0, error.start) + 1
+            return f"line {line} is not {error.encoding.upper()}; save it as UTF-8"
+        case UnicodeEncodeError():
+            return "it holds half of a character (a lone surrogate); send whole characters"
+        case RecursionError():
+            return f"nested more than {MAX_DEPTH} levels deep"
+    return str(error)
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    fields = dict(pairs)
+    if len(fields) < len(pairs):  # keeping the last would silently drop options, or an allow-list
+        for name, value in pairs:
+            if value is not fields[name] and value != fields[name]:
+                raise ValueError(f"the field {name[:80]!r} is given twice; keep one")
+    return fields
+
+
+def _float(text: str) -> float:
+    if not math.isfinite(number := float(text)):
+        raise ValueError(f"{text[:20]} is not a finite number")
+    return number
+
+
+def _int(text: str) -> int:
+    if len(text) > _LONGEST_NUMBER:
+        raise ValueError(f"a number has more than {_LONGEST_NUMBER} digits; send it as a string")
+    return int(text)
+
+
+def _plain(value: object) -> object:
+    match value:
+        case BaseModel():
+            return value.model_dump(exclude_defaults=True)
+        case date():
+            return value.isoformat()
+        case Mapping():
+            return dict(value)
+    raise TypeError(f"it holds a {type(value).__name__}; use strings, numbers, lists and dicts")
+
+
+_DECODER = json.JSONDecoder(
+    object_pairs_hook=_object, parse_float=_float, parse_int=_int, parse_constant=_float
+)
+_ENCODER = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":"), default=_plain)

@@ -1,0 +1,109 @@
+"""A question's options, in whatever form they came. None is ever dropped."""
+
+import re
+from typing import Any
+
+from yourcall.errors import BadInput
+from yourcall.questions import MAX_OPTIONS, Option, Question
+from yourcall.reader.jsontext import decoded, load_json
+from yourcall.reader.spelling import Vocabulary, first, text_in, unwrapped
+from yourcall.text import fold
+from yourcall.values.typed import trim
+
+_FIELDS = Vocabulary(Option.model_fields, value="const", description="desc")
+_CLEAN = frozenset(Option.model_fields)
+_WRAPPERS = ("options", "option", "choices", "choice", "values", "list", "suggest")
+_MARKER = r"(?:[-*•]\s|\(?(?:\d{1,2}|[A-Za-z])(?:[)）、．]|[.:]\s))\s*"
+_OTHER = r"""(?x) (?:other|others|something\ else|其他|其它)
+    (?:[\s.:_]* | \ ?[-(:,–—]\ ?(?:please\ )?(?:specify|describe|explain|type|enter|write|free.?text|custom
+        |i['’]ll\ |let\ me\ |请|自定义|手动|自行).{0,40})"""
+_FIX = 'pass a list such as ["A", "B"] or [{"label": "A", "description": "…"}]'
+
+
+def read_options(given: Any, path: str) -> list[Any]:
+    items = _items(given, path)
+    if len(items) > MAX_OPTIONS:
+        raise BadInput(f"{path}: {len(items)} is over the limit of {MAX_OPTIONS} options; offer fewer")
+    return [_option(item, f"{path}[{index}]") for index, item in enumerate(items)]
+
+
+def _items(given: Any, path: str) -> list[Any]:
+    if isinstance(given, str):
+        given = decoded(given, path)
+    if isinstance(given, str):
+        return _lines(trim(given), path)
+    if isinstance(given, dict):
+        inner = unwrapped(given, _WRAPPERS)
+        return _items(inner, path) if isinstance(inner, list | dict) and inner is not given else [inner]
+    if not isinstance(given, list | tuple):
+        raise BadInput(f"{path}: {_FIX}")
+    if len(given) == 1 and isinstance(given[0], list):
+        return _items(given[0], path)
+    items = []
+    for item in given:
+        if isinstance(item, dict) and "label" not in item:
+            items += _items(item, path)
+        else:
+            items.append(item)
+    return items
+
+
+def _lines(text: str, path: str) -> list[Any]:
+    """One option a line. A comma may be part of an option, so nothing is split there."""
+    if re.fullmatch(r"\[[-\d\s.,]+\]", text):
+        return list(load_json(text))
+    lines = [line for line in map(trim, text.splitlines()) if line]
+    markers = [re.match(_MARKER, line) for line in lines]
+    if len(lines) == 1 or (any(markers) != all(markers) and lines):
+        raise BadInput(f"{path}: cannot tell where each option in this text ends; {_FIX}")
+    return [line[marker.end() :] if marker else line for line, marker in zip(lines, markers, strict=True)]
+
+
+def _option(given: Any, path: str) -> Any:
+    if isinstance(given, str | Option):
+        return given
+    if isinstance(given, bool | int | float):
+        return {"label": given}
+    if not isinstance(given, dict):
+        raise BadInput(f"{path}: an option is a string or an object with a label; {_FIX}")
+    if type(given.get("label")) is str and given.keys() <= _CLEAN and given.get("value", "") is not None:
+        return given
+    fields, rest = _FIELDS.sort(given, path)
+    _FIELDS.refuse_near_misses(rest, path)
+    option = {name: text_in(value) for name, value in fields.items() if value is not None}
+    if "value" not in option and (name := first(rest, ("id", "key"))) is not None:
+        option["value"] = name
+    if "label" not in option:
+        label = first(rest, ("text", "title", "name", "option", "choice", "content", "answer", "$text"))
+        if "item" in rest or (label is None and not option):
+            raise BadInput(f"{path}.label: missing; {_FIX}")
+        option["label"] = (
+            text_in(label) if label is not None else option.get("value", option.get("description"))
+        )
+    preview, description = rest.get("preview"), option.get("description", "")
+    if isinstance(preview, str) and isinstance(description, str):  # often what the choice is about
+        option["description"] = f"{description}\n{preview}".strip("\n")
+    return option
+
+
+def with_one_other(question: Question) -> Question:
+    """An "Other" of the asker's own gives way to ours, which collects the text that the asker wants."""
+    if not question.takes_other or question.type != "string":
+        return question
+    own = [option for option in question.options if len(option.label) < 60 and _is_other(option)]
+    defaults = question.default if isinstance(question.default, list) else [question.default]
+    if len(own) != 1 or len(question.options) == 1 or own[0].value in defaults:
+        return question
+    options = [option for option in question.options if option is not own[0]]
+    if question.fewest_picks > len(options) + 1:
+        return question
+    return question.model_copy(
+        update={"options": options, "placeholder": question.placeholder or own[0].description}
+    )
+
+
+def _is_other(option: Option) -> bool:
+    if option.label.isascii() and option.label.lstrip()[0] not in "OoSs":
+        return False
+    plain_value = option.value == option.label or fold(option.value).strip("_") in ("other", "custom")
+    return plain_value and re.fullmatch(_OTHER, fold(option.label)) is not None

@@ -1,0 +1,192 @@
+"""Questions, in whatever form they came, as fields that `Question` takes."""
+
+from collections.abc import Mapping
+from datetime import date
+from typing import Any
+
+from yourcall.errors import BadInput
+from yourcall.questions import MAX_QUESTIONS, Action, Question
+from yourcall.reader.jsontext import decoded
+from yourcall.reader.options import read_options
+from yourcall.reader.spelling import Vocabulary, at, bare, first, text_in, unwrapped
+from yourcall.values.numbers import read_boolean
+from yourcall.values.typed import BadReply, check_depth
+from yourcall.words import Locale, say
+
+FIELDS = Vocabulary(
+    Question.model_fields,
+    options="choices follow_up suggestions enum",
+    multi_select="multiple multi allow_multiple is_multi_select multiple_choice",
+    allow_other="is_other custom allow_custom allow_free_text allow_freeform",
+    default="default_value defaults",
+    minimum="min",
+    maximum="max",
+    is_secret="secret sensitive",
+)
+WORDINGS = ("prompt", "text", "questiontext", "message", "query", "content", "label", "title", "description")
+"""Where the question's text may be, if not in `question`."""
+
+_ACTION = Vocabulary(Action.model_fields, name="tool tool_name", args="arguments input parameters tool_input")
+_FORMATS = ("date", "datetime", "email", "uri", "url", "password")
+_FLAGS = ("multi_select", "allow_other", "required", "editable", "is_secret")
+_GUARDS = ("allow", "to", "quorum", "timeout", "ontimeout", "confirm", "escalate")
+_MEANINGS: dict[str, dict[str, Any]] = {
+    "string str text freetext freeform textarea input open": {"type": "string"},
+    "choice select singleselect singlechoice single radio enum multiplechoice": {"options": None},
+    "multiselect multichoice multiple multi checkbox checkboxes array": {"multi_select": True},
+    "yesno": {"options": ["Yes", "No"]},
+    "boolean bool confirm": {"type": "boolean"},
+    "integer int long": {"type": "integer"},
+    "number float double decimal": {"type": "number"},
+    "date": {"type": "date"},
+    "datetime": {"type": "date-time"},
+    "email": {"type": "email"},
+    "uri url": {"type": "uri"},
+    "approval approve": {"type": "approval"},
+    "password secret": {"is_secret": True},
+}
+_KINDS = {spelling: meaning for spellings, meaning in _MEANINGS.items() for spelling in spellings.split()}
+
+
+def question_items(given: Any) -> list[Any]:
+    """The questions as a list, each still as it was written."""
+    given = decoded(given, "questions")
+    while (inner := unwrapped(given, ("questions",))) is not given:
+        given = decoded(inner, "questions")
+    if not isinstance(given, list | tuple):
+        return [] if given is None else [given]
+    if len(given) > MAX_QUESTIONS:
+        raise BadInput(f"questions: {len(given)} is over the limit of {MAX_QUESTIONS} questions; ask fewer")
+    items = []
+    for item in given:
+        item = decoded(item, "questions")
+        nested = isinstance(item, list) and len(given) == 1
+        items += question_items(item) if nested or unwrapped(item, ("questions",)) is not item else [item]
+    return items
+
+
+def read_question(given: Any, path: str, *, trusted: bool, locale: Locale) -> Question | dict[str, Any]:
+    if isinstance(given, Question):
+        return given
+    if isinstance(given, str):
+        return {"question": given}
+    if not isinstance(given, Mapping):
+        raise BadInput(
+            f'{path}: a question is a string, or an object such as {{"question": "Which region?"}}'
+        )
+    sorted_fields, rest = FIELDS.sort(given, path)
+    # Strict tool schemas make a model write null for whatever it leaves out.
+    fields = {name: value for name, value in sorted_fields.items() if value is not None}
+    if isinstance(inner := fields.get("question"), dict) and len(given) == 1 and text_in(inner) is inner:
+        return read_question(inner, path, trusted=trusted, locale=locale)
+    for name in ("question", "header"):
+        if name in fields:
+            fields[name] = text_in(fields[name])
+    if "options" in fields:
+        fields["options"] = read_options(fields["options"], f"{path}.options")
+    if rest:
+        _refuse_strays(fields, rest, path, trusted)
+        _take_strays(fields, rest)
+    _read_flags(fields, path)
+    if "type" in fields:
+        _read_type(fields, path)
+    if "action" in fields:
+        fields["action"] = _action(fields["action"], f"{path}.action")
+        if "question" not in fields and isinstance(fields["action"], dict):
+            fields["question"] = say("reader.allow", locale, name=fields["action"].get("name"))
+    if "question" not in fields:
+        raise BadInput(
+            f'{path}.question: missing; give the text to ask, as in {{"question": "Which region?"}}'
+        )
+    _read_values(fields, path)
+    return fields
+
+
+def _take_strays(fields: dict[str, Any], rest: dict[str, Any]) -> None:
+    """Use what other products call by other names."""
+    if "question" not in fields and (text := first(rest, WORDINGS)) is not None:
+        fields["question"] = text_in(text)
+    text = fields.get("question")
+    title, more = first(rest, ("title",)), first(rest, ("description", "context", "details"))
+    if isinstance(title, str) and title != text:
+        fields.setdefault("header", title)
+    if isinstance(text, str) and isinstance(more, str) and more != text:
+        fields["question"] = f"{text}\n{more}"
+    if bare(rest.get("format")) in _FORMATS and fields.get("type", "string") == "string":
+        fields["type"] = rest["format"]
+
+
+def _refuse_strays(fields: dict[str, Any], rest: dict[str, Any], path: str, trusted: bool) -> None:
+    """Unknown fields are ignored, except where the person would then be asked something else."""
+    approval = "action" in fields or bare(fields.get("type")) in ("approval", "approve")
+    for name, value in rest.items():
+        spelt = bare(name)
+        if value is None or spelt in WORDINGS:
+            continue
+        if spelt in _GUARDS:
+            if trusted:
+                raise BadInput(f"{at(path, name)}: this belongs to the whole ask; put it beside questions")
+            continue
+        FIELDS.refuse_near_misses([name], path)
+        if approval and (_ACTION.field(name) or spelt == "command"):
+            raise BadInput(f'{at(path, name)}: to be shown, it must be in action: {{"name": …, "args": …}}')
+        if isinstance(value, list) and value and not fields.get("options") and not spelt.startswith("answer"):
+            raise BadInput(f"{at(path, name)}: no such field; if these are to pick from, call it options")
+
+
+def _read_flags(fields: dict[str, Any], path: str) -> None:
+    for name in _FLAGS:
+        if isinstance(fields.get(name), str):
+            try:
+                fields[name] = read_boolean(fields[name])
+            except BadReply:
+                raise BadInput(f"{at(path, name)}: must be true or false") from None
+
+
+def _read_type(fields: dict[str, Any], path: str) -> None:
+    kind = fields.pop("type")
+    meaning = _KINDS.get(bare(kind))
+    if meaning is None:
+        kinds = "string, integer, number, boolean, date, date-time, email, uri or approval"
+        raise BadInput(f"{path}.type: must be {kinds}")
+    for name, value in meaning.items():
+        if name != "options":
+            if fields.setdefault(name, value) != value:
+                raise BadInput(f"{at(path, name)}: contradicts the type {kind!r}; keep one")
+        elif not fields.get(name):
+            if value is None:
+                raise BadInput(f"{path}.options: a question of type {kind!r} needs some")
+            fields[name] = value
+
+
+def _read_values(fields: dict[str, Any], path: str) -> None:
+    if isinstance(most := fields.get("max_items"), int) and most > 1:
+        fields.setdefault("multi_select", True)
+    for name in ("default", "minimum", "maximum"):
+        if isinstance(fields.get(name), date):
+            fields[name] = fields[name].isoformat()
+    if "default" not in fields:
+        return
+    if fields.get("multi_select"):
+        fields["default"] = decoded(fields["default"], f"{path}.default")
+    # Models write an empty default for none. Only to pick nothing of several can be meant.
+    if fields["default"] == "" or (fields["default"] == [] and not fields.get("multi_select")):
+        del fields["default"]
+
+
+def _action(given: Any, path: str) -> Any:
+    given = decoded(given, path)
+    if isinstance(given, str):
+        return {"name": given}
+    if not isinstance(given, Mapping):
+        return given
+    action, rest = _ACTION.sort(given, path)
+    if rest:  # what is approved must be all that was sent
+        raise BadInput(f"{at(path, next(iter(rest)))}: an action has only a name and args; put this in args")
+    args = action.get("args")
+    action["args"] = {} if args in (None, "") else decoded(args, f"{path}.args")
+    try:
+        check_depth(action["args"])
+    except ValueError as error:
+        raise BadInput(f"{path}.args: {error}") from None
+    return action

@@ -1,0 +1,233 @@
+"""An ask's answer in the shape that its asker expects. Silence never comes out as an answer."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import JsonValue
+
+from yourcall.errors import BadInput, NotAnswered
+from yourcall.forms import content_for
+from yourcall.questions import Question
+from yourcall.reader.foreign import reviews_in, schema_in
+from yourcall.reader.shapes import Call, Dialect, recognise
+from yourcall.request import Request
+from yourcall.result import Result, Source, Status
+from yourcall.text import fold
+from yourcall.values import as_text
+
+_JOINER = ", "
+_NO_PREFERENCE = "[No preference]"  # Claude's own words for a question that got no answer
+
+
+@dataclass(frozen=True, slots=True)
+class _Exchange:
+    call: Call
+    questions: list[Question]
+    result: Result
+
+    def labels(self) -> Iterator[tuple[Question, list[str]]]:
+        """Each question with the labels picked and the text typed; raises unless the ask is complete."""
+        if not self.result.complete:
+            raise NotAnswered(self.result)
+        for question in self.questions:
+            labels = {option.value: option.label for option in question.options}
+            yield (
+                question,
+                [labels.get(answer, answer) for answer in self.result.answers.get(question.id, ())],
+            )
+
+    def decision(self, question: Question) -> str | None:
+        """What a person said to an approval. A yes counts only once the whole ask is complete."""
+        said = self.result.values.get(question.id)
+        if said is None or self.by_default(question):
+            return None
+        return as_text(said) if self.result.complete or said == "reject" else None
+
+    def by_default(self, question: Question) -> bool:
+        detail = self.result.details.get(question.id)
+        return detail is not None and detail.source is Source.DEFAULT
+
+    def arguments(self, question: Question) -> dict[str, JsonValue]:
+        edited = self.result.details[question.id].args
+        return edited if edited is not None else question.action.args if question.action else {}
+
+    def reason(self, question: Question) -> str:
+        return self.result.details[question.id].reason or "The person rejected this."
+
+    def only_approval(self) -> tuple[Question, str]:
+        question = self.questions[0]
+        if len(self.questions) > 1 or not question.is_approval:
+            raise BadInput("dialect: this one answers a single approval")
+        if (decision := self.decision(question)) is None:
+            raise NotAnswered(self.result)
+        return question, decision
+
+
+def dialect_of(data: Any) -> Dialect:
+    """The dialect that `data` looks like. Raises BadInput."""
+    return recognise(data).dialect
+
+
+def answer_in_dialect(data: Any, request: Request, result: Result, dialect: str | None = None) -> JsonValue:
+    """The result of `request`, which was read from `data`, in the dialect named or else that of `data`.
+
+    Raises NotAnswered where the dialect has no way to say that there was no answer.
+    """
+    call = recognise(data)
+    name = fold(dialect) if dialect else call.dialect
+    if name not in _WRITERS:
+        raise BadInput(f"dialect: use one of {', '.join(DIALECTS)}")
+    if result.status is Status.PENDING and name != "yourcall":
+        raise NotAnswered(result)
+    return _WRITERS[name](_Exchange(call, request.questions, result))
+
+
+def _by_text(exchange: _Exchange) -> dict[str, tuple[Question, list[str]]]:
+    """Keyed by each question's text exactly as the asker wrote it."""
+    written = exchange.call.items or [exchange.call.body]
+    keyed = {}
+    for index, (question, labels) in enumerate(exchange.labels()):
+        item = written[index] if len(written) == len(exchange.questions) else None
+        text = item.get("question") if isinstance(item, dict) else None
+        keyed[text if isinstance(text, str) else question.question] = question, labels
+    if len(keyed) < len(exchange.questions):
+        raise BadInput("dialect: this one keys answers by the question's text, and a text is repeated")
+    return keyed
+
+
+def _spring(exchange: _Exchange) -> dict[str, Any]:
+    return {text: _JOINER.join(labels) or _NO_PREFERENCE for text, (_, labels) in _by_text(exchange).items()}
+
+
+def _claude(exchange: _Exchange) -> dict[str, Any]:
+    # Whatever a model filled in for the person beforehand must not come back as the person's.
+    prefilled = ("answers", "annotations", "response")
+    answer = {name: value for name, value in exchange.call.body.items() if name not in prefilled}
+    answer["answers"] = _spring(exchange)
+    for text, (question, labels) in _by_text(exchange).items():
+        if note := _note(exchange, question, labels):
+            answer.setdefault("annotations", {})[text] = {"notes": note}
+    return answer
+
+
+def _note(exchange: _Exchange, question: Question, labels: list[str]) -> str | None:
+    if exchange.by_default(question):
+        return "Nobody answered this question; this is the default."
+    texts = [*labels, *(option.label for option in question.options)]
+    if question.multi_select and any(_JOINER in text for text in texts):
+        return f"The person picked exactly these: {as_text(list(labels))}"
+    return None
+
+
+def _claude_permission(exchange: _Exchange) -> dict[str, Any]:
+    question, decision = exchange.only_approval()
+    if decision == "reject":
+        return {"behavior": "deny", "message": exchange.reason(question)}
+    return {"behavior": "allow", "updatedInput": exchange.arguments(question)}
+
+
+def _codex(exchange: _Exchange) -> dict[str, Any]:
+    return {"answers": {question.id: {"answers": labels} for question, labels in exchange.labels()}}
+
+
+def _gemini(exchange: _Exchange) -> dict[str, Any]:
+    numbered = enumerate(labels for _, labels in exchange.labels())
+    return {"answers": {str(index): _JOINER.join(labels) for index, labels in numbered if labels}}
+
+
+def _opencode(exchange: _Exchange) -> dict[str, Any]:
+    return {"answers": [labels for _, labels in exchange.labels()]}
+
+
+def _text(exchange: _Exchange) -> str:
+    return "\n".join(_JOINER.join(labels) or _NO_PREFERENCE for _, labels in exchange.labels())
+
+
+def _eino_approval(exchange: _Exchange) -> dict[str, Any]:
+    question, decision = exchange.only_approval()
+    reason = {"DisapproveReason": exchange.reason(question)} if decision == "reject" else {}
+    if "ReviewResult" not in exchange.call.body:
+        return {"Approved": decision == "approve", **reason}
+    review: dict[str, Any] = {
+        "Disapproved": decision == "reject",
+        "NoNeedToEdit": decision == "approve",
+        **reason,
+    }
+    if decision == "edit":
+        review["EditedArgumentsInJSON"] = as_text(exchange.arguments(question))
+    return exchange.call.body | {"ReviewResult": review}
+
+
+def _slots(exchange: _Exchange) -> dict[str, Any]:
+    return {
+        question.id: exchange.result.values[question.id] for question, labels in exchange.labels() if labels
+    }
+
+
+def _elicitation(exchange: _Exchange) -> dict[str, Any]:
+    body, result, first = exchange.call.body, exchange.result, exchange.questions[0]
+    if result.status is Status.DECLINED:
+        return {"action": "decline"}
+    # A form's defaults only fill its boxes. To accept them when time runs out would make silence consent.
+    if result.status is not Status.ANSWERED:
+        return {"action": "cancel"}
+    if body.get("mode") == "url":
+        return {"action": "accept" if result.values[first.id] is True else "decline"}
+    if first.is_approval:
+        return {"action": "accept", "content": {}} if result.approved else {"action": "decline"}
+    content = content_for(schema_in(body), result) if exchange.call.dialect == "mcp" else result.values
+    return {"action": "accept", "content": content}
+
+
+def _langchain(exchange: _Exchange) -> dict[str, Any]:
+    if exchange.call.dialect != "langchain":
+        raise BadInput("dialect: langchain answers only an interrupt of HumanInTheLoopMiddleware")
+    reviews = zip(exchange.questions, reviews_in(exchange.call.body), strict=True)
+    decisions = [_langchain_decision(exchange, question, allowed) for question, (_, allowed) in reviews]
+    return {"decisions": decisions} if "action_requests" in exchange.call.body else decisions[0]
+
+
+def _langchain_decision(exchange: _Exchange, question: Question, allowed: list[str]) -> dict[str, Any]:
+    decision = exchange.decision(question)
+    if decision is None:
+        declined = exchange.result.status is Status.DECLINED
+        why = (
+            "The person chose not to decide"
+            if declined
+            else f"Nobody decided (the ask is {exchange.result.status})"
+        )
+        message = f"{why}, so this was not run. That is neither an approval nor a rejection."
+    elif question.action is None:
+        return {"type": "respond", "message": decision}
+    elif decision == "reject":
+        message = exchange.reason(question)
+    elif decision == "approve" and "approve" in allowed:
+        return {"type": "approve"}
+    else:
+        return {
+            "type": "edit",
+            "edited_action": {"name": question.action.name, "args": exchange.arguments(question)},
+        }
+    # `respond` would pass for the tool's successful result.
+    if "reject" not in allowed:
+        raise NotAnswered(exchange.result)
+    return {"type": "reject", "message": message}
+
+
+_WRITERS: dict[str, Callable[[_Exchange], JsonValue]] = {
+    "yourcall": lambda exchange: exchange.result.model_dump(mode="json"),
+    "claude": _claude,
+    "claude-permission": _claude_permission,
+    "spring": _spring,
+    "codex": _codex,
+    "gemini": _gemini,
+    "opencode": _opencode,
+    "eino": _text,
+    "eino-approval": _eino_approval,
+    "text": _text,
+    "mcp": _elicitation,
+    "langchain": _langchain,
+    "slots": _slots,
+}
+DIALECTS = tuple(_WRITERS)
