@@ -24,7 +24,8 @@ class Chat:
 
     id: str
     thread: str | None = None  # a Slack thread, a Telegram topic
-    direct: bool = False  # only one person can see it
+    direct: bool = False  # seen only by those it is meant for, so an approval needs no allow-list
+    owner: str | None = None  # the person whose direct chat it is, where the address tells
 
 
 @dataclass(frozen=True, slots=True)
@@ -135,6 +136,9 @@ class Bot(ABC):
 
     local: ClassVar[bool] = False
     """Whether its cards vanish with the process. Its asks have no timeout unless they state one."""
+
+    hosted: ClassVar[bool] = False
+    """Whether yourcall itself signs its people in, so that its chats have no membership to look up."""
 
     desk: "Desk"
 

@@ -37,6 +37,10 @@ class Line:
     text: str
     lead: str = ""
 
+    @property
+    def plain(self) -> str:
+        return f"{self.lead}: {self.text}" if self.lead else self.text
+
 
 class Tone(StrEnum):
     PLAIN = "plain"

@@ -29,6 +29,10 @@ class TooManyAsks(YourcallError):
 class NotFound(YourcallError, LookupError):
     """No such ask, as far as this token may know."""
 
+    @classmethod
+    def of(cls, ask_id: str) -> "NotFound":
+        return cls(f"there is no ask with the id {ask_id[:80]!r}")
+
 
 class Unavailable(YourcallError):
     """The database or the server cannot be used just now; nothing was acknowledged."""

@@ -21,7 +21,7 @@ from yourcall.text import fold
 
 MAX_QUESTIONS = 20
 MAX_OPTIONS = 50
-MAX_TEXT = 100_000
+MAX_TEXT = values.MAX_TEXT
 
 QuestionType = Literal[
     "string", "integer", "number", "boolean", "date", "date-time", "email", "uri", "approval"
@@ -47,6 +47,14 @@ def refuse_repeats(what: str, items: Iterable[str]) -> None:
     for item, times in Counter(items).items():
         if times > 1:
             raise ValueError(f"{what} {item[:80]!r} is repeated; make each one distinct")
+
+
+def _find(text: str, candidates: Sequence[str]) -> int | None:
+    if text in candidates:
+        return candidates.index(text)
+    folded = fold(text)
+    alike = [index for index, candidate in enumerate(candidates) if fold(candidate) == folded]
+    return alike[0] if len(alike) == 1 else None
 
 
 class Model(BaseModel):
@@ -115,6 +123,7 @@ class Question(Model):
     max_length: Count | None = None
     min_items: Count | None = None
     max_items: Annotated[int, Field(ge=1)] | None = None
+    needs_zone: bool = Field(default=False, description="For a date-time: refuse one without an offset.")
     max_attempts: Annotated[int, Field(ge=1)] = 3
     action: Action | None = None
     editable: bool = True
@@ -142,10 +151,7 @@ class Question(Model):
     def value_of(self, picks: Iterable[int], other: JsonValue = None) -> JsonValue:
         """The answer made of these choices, in option order, and of what was typed beside them."""
         choices = self.choices
-        picked: list[JsonValue] = [
-            choices[pick] if self.type == "string" else values.parse(self, choices[pick])
-            for pick in sorted(picks)
-        ]
+        picked = [self._meaning(choices[pick]) for pick in sorted(picks)]
         if other is not None:
             picked.append(other)
         if not self.multi_select:
@@ -153,17 +159,29 @@ class Question(Model):
         values.check_count(self, len(picked))
         return picked
 
-    def accept(self, given: JsonValue, *, other: bool = False) -> JsonValue:
-        """The answer for a value that no person gave: a default, a known or an extracted one."""
+    def picks_in(self, value: JsonValue) -> tuple[tuple[int, ...], JsonValue]:
+        """The reverse of `value_of`."""
+        meanings = [self._meaning(choice) for choice in self.choices]
+        items = value if isinstance(value, list) else [value]
+        picks = tuple(meanings.index(item) for item in items if item in meanings)
+        return picks, next((item for item in items if item not in meanings), None)
+
+    def accept(self, given: JsonValue, *, other: bool = False, labels: bool = False) -> JsonValue:
+        """The answer for a value that was neither tapped nor typed, such as a default. Raises ValueError."""
         items = given if isinstance(given, list) else [given]
         if any(item is None or isinstance(item, list | dict) for item in items):
             raise ValueError("must be a text, a number, a boolean or a list of those")
         if len(items) != 1 and not self.multi_select:
             raise ValueError("must be exactly one value, as the question is not multi-select")
         texts = [values.as_text(item) for item in items]
+        if len(texts) > MAX_OPTIONS + 1 or any(len(text) > MAX_TEXT for text in texts):
+            raise ValueError(f"is over the limit of {MAX_OPTIONS} items or {MAX_TEXT:,} characters")
         if not self.options:
             return values.parse(self, texts[0])
-        picks = {text: self._option_with_value(text) for text in texts}
+        picks = {text: _find(text, self.choices) for text in texts}
+        if labels:
+            shown = [option.label for option in self.options]
+            picks = {text: _find(text, shown) if pick is None else pick for text, pick in picks.items()}
         strangers = [text for text, pick in picks.items() if pick is None]
         if len(strangers) > int(other and self.takes_other):
             legal = ", ".join(repr(choice[:40]) for choice in self.choices)
@@ -171,12 +189,8 @@ class Question(Model):
         typed = values.parse(self, strangers[0]) if strangers else None
         return self.value_of({pick for pick in picks.values() if pick is not None}, typed)
 
-    def _option_with_value(self, text: str) -> int | None:
-        choices = self.choices
-        if text in choices:
-            return choices.index(text)
-        alike = [index for index, choice in enumerate(choices) if fold(choice) == fold(text)]
-        return alike[0] if len(alike) == 1 else None
+    def _meaning(self, choice: str) -> JsonValue:
+        return choice if self.type == "string" else values.parse(self, choice)
 
     @model_validator(mode="before")
     @classmethod

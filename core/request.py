@@ -82,18 +82,19 @@ class Request(Model):
         return any(question.is_approval for question in self.questions)
 
     @property
-    def destinations(self) -> list[str]:
-        """Everywhere that the ask may come to be shown."""
-        return [*(self.to or ()), *(name for step in self.escalate for name in step.to)]
-
-    def as_json(self) -> str:
-        """Complete, so that a later release's defaults cannot change what a stored ask means."""
-        return self.model_dump_json()
+    def stages(self) -> dict[str, int]:
+        """Every destination, with the number of escalations after which it is shown the ask."""
+        stages: dict[str, int] = {}
+        for stage, names in enumerate([self.to or [], *(step.to for step in self.escalate)]):
+            for name in names:
+                stages.setdefault(name, stage)
+        return stages
 
     @model_validator(mode="after")
     def _coherent(self) -> Self:
         if "remind_every" not in self.model_fields_set:
             self.remind_every = self.timeout / 2 if self.timeout else DEFAULT_TIMEOUT
+            self.model_fields_set.discard("remind_every")
         self.questions = [
             question if question.id else question.model_copy(update={"id": f"q{number}"})
             for number, question in enumerate(self.questions, 1)
@@ -119,9 +120,5 @@ class Request(Model):
         for person in self.allow or ():
             if person != ANYONE and ":" not in person:
                 raise ValueError(f"allow: {person!r} is not 'anyone' or a person such as slack:U123")
-        if self.quorum == 1:
-            return
-        if self.confirm or not all(question.is_approval for question in self.questions):
+        if self.quorum > 1 and (self.confirm or not all(question.is_approval for question in self.questions)):
             raise ValueError("quorum: only approvals take one, and without confirm")
-        if self.allow and ANYONE not in self.allow and len(self.allow) < self.quorum:
-            raise ValueError(f"quorum: {self.quorum} people must approve, but allow names {len(self.allow)}")

@@ -4,7 +4,7 @@ import re
 import unicodedata
 
 _TOKEN_SHAPES = re.compile(
-    r"""(?<![A-Za-z0-9])(?:
+    r"""(?:(?<![A-Za-z0-9])|(?<=\\[nrt]))(?:
         xox[abeprs]-[A-Za-z0-9-]{10,} | xapp-\d-[A-Za-z0-9-]{10,}    # Slack
       | gh[opsur]_[A-Za-z0-9]{36,} | github_pat_[A-Za-z0-9_]{40,}    # GitHub
       | glpat-[A-Za-z0-9_-]{20,}                                     # GitLab
@@ -27,6 +27,11 @@ def fold(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).replace("\ufeff", "").casefold().split())
 
 
+def well_formed(text: str) -> str:
+    """Without lone surrogates, which JSON can carry and nothing can store."""
+    return text.encode(errors="replace").decode()
+
+
 def width(text: str) -> int:
     """Length in UTF-16 units, the strictest way in which a platform may count."""
     return len(text.encode("utf-16-le")) // 2
@@ -47,6 +52,11 @@ def mask(text: str) -> str:
 def harmless(text: str) -> str:
     """For showing prose: tokens masked, and terminal escapes and direction overrides spelt out."""
     return _CONTROLS.sub(_spell_out, mask(text.replace("\r\n", "\n")))
+
+
+def one_line(text: str, limit: int) -> str:
+    """For a label or a title: harmless, unbroken and short."""
+    return shorten(" ".join(harmless(text[: limit + 1000]).split()), limit)
 
 
 def visible(text: str) -> str:

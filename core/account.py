@@ -1,0 +1,138 @@
+"""The agent's side of the core: what the holder of one token can do, and see."""
+
+import asyncio
+import hashlib
+import json
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from yourcall import machine
+from yourcall.errors import BadInput, KeyConflict, NotFound, TooManyAsks
+from yourcall.events import Cancelled, Outcome, Renewed
+from yourcall.extraction import extract
+from yourcall.ids import new_id
+from yourcall.report import listing_of, result_of
+from yourcall.request import Request
+from yourcall.result import Entry, Page, Result, Status
+from yourcall.routing import Place, route
+from yourcall.state import Ask
+from yourcall.store.database import Statement
+
+if TYPE_CHECKING:
+    from yourcall.engine import Engine
+
+DEFAULT_OWNER = "default"
+"""The owner of embedded asks, and of those made with YOURCALL_API_TOKEN."""
+
+
+class Account:
+    """A Service. The owner None is the operator, who has the database anyway and sees every ask."""
+
+    def __init__(self, engine: "Engine", owner: str | None) -> None:
+        self._engine = engine
+        self._store = engine.store
+        self._ledger = engine.ledger
+        self._owner = owner
+
+    async def submit(self, request: Request) -> Result:
+        return (await self.place(request))[0]
+
+    async def place(self, request: Request) -> tuple[Result, bool]:
+        """Like `submit`, and also says whether the ask is new."""
+        engine, store, owner = self._engine, self._store, self._owner or DEFAULT_OWNER
+        ask_id, fingerprint = new_id(), _fingerprint(request) if request.key else None
+        request, places = await self._route(request)
+        earlier, preparation = await self._claim_key(request, owner, fingerprint)
+        if earlier is None:
+            unknown = [question for question in request.questions if question.id not in request.known]
+            found = (
+                await extract(engine.extractor, request.extract_from, unknown) if request.extract_from else {}
+            )
+            outcome = machine.begin(ask_id, owner, request, found, engine.clock.now())
+            ask, most_open = outcome.ask, engine.settings.max_open_asks
+            slots = [store.slots.insert(place.slot(ask.id)) for place in places if ask.is_open]
+            statements = [*preparation, *store.asks.insert(ask, fingerprint, most_open), *slots]
+            if await self._ledger.commit(outcome, statements, settles=not ask.is_open):
+                return result_of(ask), True
+            earlier, _ = await self._claim_key(request, owner, fingerprint)
+            if earlier is None:
+                raise TooManyAsks(
+                    f"this token has {most_open:,} asks open, which is the limit (YOURCALL_MAX_OPEN_ASKS): "
+                    "wait for answers, or cancel some"
+                )
+        await self._show_again(earlier, places)
+        return result_of(earlier), False
+
+    async def wait(self, ask_id: str, timeout: float | None = None) -> Result:
+        ask, waiters = await self._own(ask_id), self._engine.waiters
+        if ask.is_open and timeout != 0:
+            with waiters.expecting(ask) as futures:
+                # It may have settled between the read and now.
+                if not await self._store.asks.settled_among([ask_id]):
+                    with suppress(TimeoutError):
+                        async with asyncio.timeout(timeout):
+                            return result_of(await waiters.settled(futures))
+            ask = await self._own(ask_id)
+        return result_of(ask)
+
+    async def cancel(self, ask_id: str) -> Result:
+        await self._own(ask_id)
+        return result_of((await self._ledger.apply(ask_id, Cancelled())).ask)
+
+    async def renew(self, ask_id: str) -> None:
+        await self._own(ask_id)
+        await self._ledger.apply(ask_id, Renewed())
+
+    async def asks(self, status: Status | None = None, after: str | None = None, limit: int = 100) -> Page:
+        asks = await self._store.asks.page(self._owner, status, after or "", limit + 1)
+        following = asks[limit - 1].id if len(asks) > limit else None
+        return Page(asks=[listing_of(ask) for ask in asks[:limit]], next=following)
+
+    async def events(self, ask_id: str) -> list[Entry]:
+        await self._own(ask_id)
+        return await self._store.asks.trail(ask_id)
+
+    async def _own(self, ask_id: str) -> Ask:
+        ask = await self._ledger.get(ask_id)
+        if self._owner not in (None, ask.owner):
+            raise NotFound.of(ask_id)
+        return ask
+
+    async def _route(self, request: Request) -> tuple[Request, list[Place]]:
+        engine, default_to = self._engine, self._engine.default_to
+        if request.callback_url:
+            engine.callbacks.check(request.callback_url)
+        if request.follows:
+            try:
+                earlier = (await self._own(request.follows)).request
+            except NotFound as error:
+                raise BadInput(f"follows: {error}") from None
+            default_to = earlier.to or []
+            if request.to is None and request.allow is None:
+                request = request.model_copy(update={"allow": earlier.allow})
+        return await route(request, engine.settings, default_to, engine.bot)
+
+    async def _claim_key(
+        self, request: Request, owner: str, fingerprint: str | None
+    ) -> tuple[Ask | None, list[Statement]]:
+        """The ask that has the key, or else what must be done before a new one can take it."""
+        asks = self._store.asks
+        keyed = await asks.keyed(owner, request.key, self._engine.clock.now()) if request.key else None
+        if keyed is None or keyed.lapsed:
+            return None, [asks.free_key(keyed.ask_id)] if keyed else []
+        if keyed.fingerprint != fingerprint:
+            raise KeyConflict(
+                f"key: it belongs to the ask {keyed.ask_id}, whose content differs; use a new key"
+            )
+        return await self._ledger.get(keyed.ask_id), []
+
+    async def _show_again(self, ask: Ask, places: list[Place]) -> None:
+        """The terminal that showed a keyed ask may be gone; this one shows it too."""
+        slots = [place.slot(ask.id, escalations=ask.state.escalations) for place in places if place.bot.local]
+        if slots and ask.is_open:
+            await self._ledger.commit(Outcome(ask), list(map(self._store.slots.insert, slots)), settles=False)
+
+
+def _fingerprint(request: Request) -> str:
+    content = request.model_dump(mode="json", exclude={"lease"}, exclude_defaults=True)
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()

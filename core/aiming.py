@@ -1,0 +1,90 @@
+"""Decides which ask a tap or a typed message is for. It is never a matter of age or order."""
+
+from enum import Enum
+from typing import NamedTuple
+
+from yourcall.bot import Bot, Message, Reply
+from yourcall.buttons import Button
+from yourcall.errors import NotFound
+from yourcall.stations import Stations
+from yourcall.store import Store
+from yourcall.store.links import Kind, Link
+
+# A quick reply can overtake the platform's response to the message that it answers.
+_OVERTAKING = 1.0
+
+
+class Aim(NamedTuple):
+    link: Link
+    prompt: Button | None = None
+    loose: bool = False
+
+
+class Miss(Enum):
+    NOTHING_OPEN = "nothing_open"
+    UNCLEAR = "which_one"
+
+
+class Aims:
+    def __init__(self, store: Store, stations: Stations) -> None:
+        self._links = store.links
+        self._slots = store.slots
+        self._stations = stations
+
+    async def locate(self, bot: Bot, message: Message, ask_id: str) -> tuple[Link, bool]:
+        """Check that a button is where its ask was sent, and say if its message is new to the store.
+
+        A new one is a copy of the card whose post was never confirmed, or has not been yet.
+        """
+        found = await self._locate(bot, message, ask_id)
+        if found is None:
+            await self._stations.of(bot).courier.landed(_OVERTAKING)
+            found = await self._locate(bot, message, ask_id)
+        if found is None or found[0].ask_id != ask_id or found[0].kind is Kind.REPLY:
+            raise NotFound.of(ask_id)
+        return found
+
+    async def _locate(self, bot: Bot, message: Message, ask_id: str) -> tuple[Link, bool] | None:
+        if link := await self._links.get(bot.identity, message.chat, message.id):
+            return link, False
+        for slot in await self._slots.of(ask_id):
+            if (slot.bot, slot.chat) == (bot.identity, message.chat):
+                return Link(bot.identity, message, ask_id, slot.destination, Kind.CARD), True
+        return None
+
+    async def of_reply(self, bot: Bot, reply: Reply) -> Aim | Miss:
+        chat = reply.message.chat
+        if reply.to is None and not reply.direct:
+            return Miss.NOTHING_OPEN
+        target = await self._links.get(bot.identity, chat, reply.to) if reply.to else None
+        if target is None:
+            await self._stations.of(bot).courier.landed(_OVERTAKING)
+            if reply.to is None:
+                return await self._loose(bot, reply)
+            target = await self._links.get(bot.identity, chat, reply.to)
+        if target is None or target.kind is Kind.REPLY:
+            return Miss.UNCLEAR
+        if bot.threaded:
+            return await self._in_thread(bot, reply, target)
+        return Aim(target, Button.unpack(target.shows) if target.kind is Kind.NOTE and target.shows else None)
+
+    async def _loose(self, bot: Bot, reply: Reply) -> Aim | Miss:
+        cards = await self._links.open_cards(bot.identity, reply.message.chat)
+        card = _only_ask(cards, reply)
+        return Aim(card, loose=True) if card else Miss.UNCLEAR if cards else Miss.NOTHING_OPEN
+
+    async def _in_thread(self, bot: Bot, reply: Reply, root: Link) -> Aim | Miss:
+        """A card's thread is its own until follow-up cards join it."""
+        cards = await self._links.open_cards_in_thread(bot.identity, root.message.chat, root.message.id)
+        if not cards:
+            return Aim(root)
+        slot = await self._slots.get(root.ask_id, root.destination, root.bot)
+        card = _only_ask([root, *cards] if slot and slot.is_open else cards, reply)
+        return Aim(card) if card else Miss.UNCLEAR
+
+
+def _only_ask(cards: list[Link], reply: Reply) -> Link | None:
+    """The card, if these are all of one ask and it was there before the reply."""
+    if len({card.ask_id for card in cards}) != 1:
+        return None
+    return next((card for card in cards if card.message.position <= reply.message.position), None)

@@ -1,0 +1,49 @@
+"""What may be decided about an action."""
+
+from enum import StrEnum
+
+from pydantic import JsonValue
+
+from yourcall import values
+from yourcall.questions import MAX_OPTIONS, MAX_TEXT, Question
+from yourcall.text import fold, mask
+
+
+class Decision(StrEnum):
+    APPROVE = "approve"
+    EDIT = "edit"
+    REJECT = "reject"
+
+
+def can_edit(question: Question) -> bool:
+    """Not where a token is masked: editing would either reveal it or write the mask over it."""
+    if not (question.editable and question.action and 0 < len(question.action.args) <= MAX_OPTIONS):
+        return False
+    texts = (f"{name} {values.as_text(value)}" for name, value in question.action.args.items())
+    return all(mask(text) == text for text in texts)
+
+
+def same_args(one: dict[str, JsonValue], other: dict[str, JsonValue]) -> bool:
+    # To Python 1, 1.0 and True are equal; to a tool they are not.
+    return repr(one) == repr(other)
+
+
+def read_decision(question: Question, given: JsonValue) -> tuple[Decision, str | None, dict[str, JsonValue]]:
+    """Read `"approve"` or `{"decision", "reason", "args"}` as a decision, its reason and all arguments."""
+    fields = given if isinstance(given, dict) else {"decision": given}
+    word, reason, changes = fold(str(fields.get("decision"))), fields.get("reason"), fields.get("args") or {}
+    if word not in tuple(Decision) or fields.keys() - {"decision", "reason", "args"}:
+        raise ValueError("must be 'approve', 'reject', or an object of decision, reason and args")
+    if not isinstance(reason, str | None) or len(reason or "") > MAX_TEXT:
+        raise ValueError(f"reason must be a text of at most {MAX_TEXT:,} characters")
+    if not isinstance(changes, dict) or bool(changes) != (word == Decision.EDIT):
+        raise ValueError("args go with the decision 'edit', which needs them")
+    if changes and not can_edit(question):
+        raise ValueError("this action cannot be edited")
+    args = dict(question.action.args) if question.action else {}
+    for name, value in changes.items():
+        with values.blaming(f"args.{name[:80]}"):
+            if name not in args:
+                raise ValueError("the action has no such argument")
+            args[name] = values.parse_like(args[name], values.as_text(value))
+    return Decision(word), reason, args

@@ -1,0 +1,61 @@
+"""One-liners for code that is not async."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar, Unpack
+
+from yourcall.handler import AskOptions, OnAnswer, QuestionHandler
+from yourcall.result import Result
+
+T = TypeVar("T")
+
+
+def ask(questions: object, *, on_answer: OnAnswer | None = None, **options: Unpack[AskOptions]) -> Result:
+    """`QuestionHandler.ask`, blocking."""
+    return blocking(lambda human: human.ask(questions, on_answer=on_answer, **options))
+
+
+def approve(
+    question: str,
+    action: str | None = None,
+    args: Mapping[str, Any] | None = None,
+    *,
+    editable: bool = True,
+    **options: Unpack[AskOptions],
+) -> Result:
+    """`QuestionHandler.approve`, blocking."""
+    return blocking(lambda human: human.approve(question, action, args, editable=editable, **options))
+
+
+async def with_handler(
+    work: Callable[[QuestionHandler], Awaitable[T]], handler: Callable[[], QuestionHandler]
+) -> T:
+    async with handler() as human:
+        return await work(human)
+
+
+def blocking(
+    work: Callable[[QuestionHandler], Awaitable[T]], handler: Callable[[], QuestionHandler] = QuestionHandler
+) -> T:
+    if not _loop_is_running():
+        return asyncio.run(with_handler(work, handler))
+    # A notebook runs its cells inside a loop, and a thread cannot run two.
+    loop = asyncio.new_event_loop()
+    task = loop.create_task(with_handler(work, handler))
+    try:
+        with ThreadPoolExecutor(1) as thread:
+            try:
+                return thread.submit(loop.run_until_complete, task).result()
+            finally:
+                loop.call_soon_threadsafe(task.cancel)
+    finally:
+        loop.close()
+
+
+def _loop_is_running() -> bool:
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        return False
+    return True

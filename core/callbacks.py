@@ -1,0 +1,114 @@
+"""Result webhooks: signed per Standard Webhooks, and owed in the store until they are accepted."""
+
+import base64
+from datetime import UTC, datetime
+from urllib.parse import urlsplit
+
+from yourcall.clock import Clock
+from yourcall.errors import BadInput
+from yourcall.events import Outcome, Record
+from yourcall.report import result_of
+from yourcall.settings import Settings
+from yourcall.state import Ask
+from yourcall.store import Store
+from yourcall.store.database import Statement
+from yourcall.tasks import Tasks, log
+
+TIMEOUT = 15
+RETRY_AFTER = (20, 60, 300, 1800, 2 * 3600, 5 * 3600, 10 * 3600, 10 * 3600)
+"""Each is longer than TIMEOUT, so that two processes never send one callback at once."""
+
+_MOST_AT_ONCE = 50
+
+
+class Callbacks:
+    def __init__(self, settings: Settings, store: Store, clock: Clock) -> None:
+        self._hosts = settings.callback_hosts
+        self._secret = settings.callback_secret.get_secret_value() if settings.callback_secret else ""
+        self._store = store
+        self._clock = clock
+        self._tasks = Tasks()
+        if self._hosts and not _is_key(self._secret):
+            raise BadInput(
+                "YOURCALL_CALLBACK_SECRET: callbacks are signed, so set it to whsec_ and at least 24 random "
+                "bytes in base64 (`openssl rand -base64 32`)"
+            )
+
+    def check(self, url: str) -> None:
+        try:
+            parts = urlsplit(url)
+            host, port = parts.hostname, parts.port
+        except ValueError:
+            raise BadInput("callback_url: not a URL") from None
+        # Parsers disagree about where the host is in a URL with these.
+        if (
+            parts.scheme not in ("http", "https")
+            or "@" in parts.netloc
+            or "\\" in url
+            or not url.isprintable()
+        ):
+            raise BadInput("callback_url: must be a plain http or https URL, without credentials")
+        if host not in self._hosts and f"{host}:{port}" not in self._hosts:
+            raise BadInput(f"callback_url: the host {host!r} is not in YOURCALL_CALLBACK_HOSTS")
+
+    def on_change(self, outcome: Outcome) -> None:
+        if outcome.records and outcome.ask.request.callback_url and not outcome.ask.is_open:
+            self._tasks.spawn(self.send_due())
+
+    async def send_due(self) -> None:
+        if self._hosts and (room := _MOST_AT_ONCE - len(self._tasks)) > 0:
+            sql = "SELECT ask_id, attempts FROM callbacks WHERE due_at <= ? ORDER BY due_at LIMIT ?"
+            for ask_id, attempts in await self._store.database.read(sql, self._clock.now(), room):
+                self._tasks.spawn(self._attempt(ask_id, attempts))
+
+    async def close(self) -> None:
+        await self._tasks.wait(3)
+        await self._tasks.cancel()
+
+    async def _attempt(self, ask_id: str, attempts: int) -> None:
+        # Booking the next attempt is what claims this one, so a crash in between loses nothing.
+        retry_at = self._clock.now() + RETRY_AFTER[min(attempts, len(RETRY_AFTER) - 1)]
+        claim = "UPDATE callbacks SET attempts = attempts + 1, due_at = ? WHERE ask_id = ? AND attempts = ?"
+        if not await self._store.write(Statement(claim, (retry_at, ask_id, attempts), guard=True)):
+            return
+        ask = await self._store.asks.get(ask_id)
+        assert ask, "an ask is not pruned while its callback is owed"
+        error = await self._post(ask)
+        record = Record("callback_failed", data={"error": error}) if error else Record("callback_sent")
+        statements = [self._store.asks.audit(ask, self._clock.now(), record)]
+        if error:
+            log.warning("a callback failed: %s", error, extra={"ask": ask_id})
+        if not error or attempts >= len(RETRY_AFTER):
+            statements.append(Statement("DELETE FROM callbacks WHERE ask_id = ?", (ask_id,)))
+        await self._store.write(*statements)
+
+    async def _post(self, ask: Ask) -> str | None:
+        """Returns what went wrong, without the URL: it may hold a secret."""
+        import aiohttp
+        from standardwebhooks.webhooks import Webhook
+
+        url, body, now = ask.request.callback_url or "", result_of(ask).model_dump_json(), datetime.now(UTC)
+        headers = {
+            "content-type": "application/json",
+            "webhook-id": f"msg_{ask.id}",
+            "webhook-timestamp": str(int(now.timestamp())),
+            "webhook-signature": Webhook(self._secret).sign(f"msg_{ask.id}", now, body),
+        }
+        try:
+            self.check(url)
+            timeout = aiohttp.ClientTimeout(total=TIMEOUT)
+            async with aiohttp.request(
+                "POST", url, data=body.encode(), headers=headers, allow_redirects=False, timeout=timeout
+            ) as response:
+                return None if 200 <= response.status < 300 else f"HTTP {response.status}"
+        except BadInput as error:
+            return str(error)
+        except (aiohttp.ClientError, TimeoutError) as error:
+            return type(error).__name__
+
+
+def _is_key(secret: str) -> bool:
+    try:
+        return len(base64.b64decode(secret.removeprefix("whsec_"), validate=True)) >= 24
+    except ValueError:
+        return False

@@ -1,0 +1,70 @@
+"""The time, the gaps in it, and an alarm. Tests inject `yourcall.testing.ManualClock`."""
+
+import time
+from collections.abc import Awaitable, Callable
+from datetime import UTC, datetime
+from typing import Protocol
+
+Ring = Callable[[], Awaitable[None]]
+
+_SLEPT = 5.0
+_RECONNECTING = 5.0
+
+
+class Alarm(Protocol):
+    def set(self, at: float) -> None:
+        """Ring once, at this time or as soon after as possible, in place of any earlier setting."""
+
+    def close(self) -> None: ...
+
+
+class Clock:
+    def __init__(self) -> None:
+        self._pulse = self._awake_since = self.now()
+        self.sleeps = 0
+
+    def now(self) -> float:
+        return time.time()
+
+    def pulse(self) -> None:
+        """Called twice a second, so a long gap means that the machine slept or the process stood still."""
+        now = self.now()
+        if now - self._pulse > _SLEPT:
+            self._awake_since = now + _RECONNECTING
+            self.sleeps += 1
+        self._pulse = now
+
+    def note_outage(self) -> None:
+        """Until this moment, a tap could not have been taken."""
+        self._awake_since = max(self._awake_since, self.now())
+
+    def awake_since(self) -> float:
+        self.pulse()
+        return self._awake_since
+
+    def alarm(self, ring: Ring) -> Alarm:
+        return _ScheduledAlarm(ring)
+
+
+class _ScheduledAlarm:
+    """One APScheduler job. Deadlines live in the store, so it holds nothing that a crash could lose."""
+
+    def __init__(self, ring: Ring) -> None:
+        from apscheduler.schedulers.asyncio import AsyncIOScheduler
+
+        self._ring = ring
+        # By default a job is dropped if it is a second late, or if its last run has not ended.
+        self._scheduler = AsyncIOScheduler(
+            timezone=UTC, job_defaults={"misfire_grace_time": None, "max_instances": 1000}
+        )
+        self._scheduler.start()
+
+    def set(self, at: float) -> None:
+        from apscheduler.triggers.date import DateTrigger
+
+        trigger = DateTrigger(datetime.fromtimestamp(at, UTC), UTC)
+        self._scheduler.add_job(self._ring, trigger, id="due", replace_existing=True)
+
+    def close(self) -> None:
+        self._scheduler.remove_all_jobs()
+        self._scheduler.shutdown(wait=False)

@@ -1,0 +1,1 @@
+"""Makes the chats catch up with the store."""

@@ -1,0 +1,267 @@
+"""Carries out the plans for one bot: paced, retried, and picked up again after a crash."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from yourcall.bot import Bot, BotError, Call, Chat, Message, Moved, Permanent, TooLong, Transient
+from yourcall.buttons import Button
+from yourcall.card import Note
+from yourcall.clock import Clock
+from yourcall.delivery.pacing import Lane, Pacer
+from yourcall.delivery.plan import Plan, Priority, Step
+from yourcall.errors import NotFound, Unavailable
+from yourcall.events import Failed
+from yourcall.ledger import Ledger
+from yourcall.store import Store
+from yourcall.store.database import Statement
+from yourcall.store.links import Kind, Link
+from yourcall.tasks import Tasks, backoff, log
+
+_RETRIES_IN_PLACE = 5
+_MOST_SHRINK = 4
+_MOST_NOTES_A_CHAT = 5
+
+
+@dataclass(slots=True)
+class _Job:
+    ask_id: str
+    destination: str
+    stale: bool = True  # the ask has changed since the plan was made
+    plan: Plan | None = None
+    failures: int = 0
+    shrink: int = 1
+
+
+class Courier:
+    def __init__(
+        self,
+        bot: Bot,
+        store: Store,
+        ledger: Ledger,
+        clock: Clock,
+        pacer: Pacer,
+        hearing: Callable[[], Awaitable[None]],
+    ) -> None:
+        """`hearing` returns once a tap on a new card could arrive, and raises Permanent if none can."""
+        self._bot = bot
+        self._store = store
+        self._ledger = ledger
+        self._clock = clock
+        self._pacer = pacer
+        self._hearing = hearing
+        self._jobs: dict[tuple[str, str], _Job] = {}
+        self._tasks = Tasks()
+        self._notes: Counter[str] = Counter()
+        self._in_flight: set[asyncio.Future[None]] = set()
+        self._halting = False
+        self.calls: Counter[str] = Counter()
+        """How calls have ended: ok, rate_limited, transient or permanent."""
+
+    @property
+    def backlog(self) -> int:
+        return len(self._jobs)
+
+    def wake(self, ask_id: str, destination: str) -> None:
+        if job := self._jobs.get((ask_id, destination)):
+            job.stale = True
+        else:
+            job = self._jobs[ask_id, destination] = _Job(ask_id, destination)
+            self._tasks.spawn(self._converge(job))
+
+    async def sweep(self) -> None:
+        """Take up whatever the store says is owed."""
+        for slot in await self._store.slots.dirty(self._bot.identity):
+            self.wake(slot.ask_id, slot.destination)
+
+    async def move(self, chat: str, new_chat: str) -> None:
+        slots, links, bot = self._store.slots, self._store.links, self._bot.identity
+        await self._store.write(slots.move(bot, chat, new_chat), links.retire_chat(bot, chat))
+        for slot in await slots.dirty(bot):
+            await self._ledger.catch_up(slot.ask_id)
+
+    def tell(self, note: Note, about: Message) -> None:
+        """Send a response to a person. It is not stored first: if it is lost, they tap again."""
+        if note.prompt or self._notes[about.chat] < _MOST_NOTES_A_CHAT:
+            self._notes[about.chat] += 1
+            self._tasks.spawn(self._tell(note, about))
+
+    async def landed(self, timeout: float) -> None:
+        """Wait until the messages now being sent are in the store."""
+        if self._in_flight:
+            await asyncio.wait(self._in_flight, timeout=timeout)
+
+    async def flush(self, timeout: float) -> None:
+        await self._tasks.wait(timeout)
+
+    async def halt(self) -> None:
+        """Stop, but let calls end first: one cut short would be made again, and might post twice."""
+        self._halting = True
+        await self.landed(2)
+        await self._tasks.cancel()
+        self._jobs.clear()
+        self._halting = False
+
+    async def _converge(self, job: _Job) -> None:
+        try:
+            while not self._halting:
+                try:
+                    if not await self._advance(job) and not job.stale:
+                        return
+                except Unavailable as error:
+                    log.warning("delivery is held up: %s", error)
+                    job.stale = True
+                    await asyncio.sleep(1)
+        except NotFound:
+            pass  # pruned meanwhile
+        finally:
+            del self._jobs[job.ask_id, job.destination]
+            if not self._jobs:
+                self._pacer.tidy()
+
+    async def _advance(self, job: _Job) -> bool:
+        """Make the next call, if there is one."""
+        if not (step := await self._next_step(job)) or not (plan := job.plan):
+            return False
+        chat = self._bot.chat(plan.slot.address).id
+        rates = self._bot.rates(chat, step.call)
+        lane = self._pacer.lane(chat, rates)
+        async with lane.turn((step.priority, job.ask_id)):
+            try:
+                if not plan.ever_shown:
+                    await self._hearing()
+                # The plan is renewed after each wait, which is what merges edits and drops needless posts.
+                if await self._is_next(job, step.call):
+                    await self._pacer.spend(rates)
+                    if await self._is_next(job, step.call) and not self._halting:
+                        await self._send(job)
+                return True
+            except BotError as error:
+                failure = error
+                job.failures += 1
+                delay = self._hold_back(lane, error, job.failures)
+        await self._recover(job, failure)
+        await asyncio.sleep(delay)
+        return True
+
+    async def _is_next(self, job: _Job, call: Call) -> bool:
+        step = await self._next_step(job)
+        return step is not None and step.call is call
+
+    async def _next_step(self, job: _Job) -> Step | None:
+        if job.stale:
+            job.stale = False
+            job.plan = await self._plan(job)
+            if job.plan and not job.plan.steps:
+                await self._store.write(self._store.slots.clean(job.plan.slot), durable=False)
+        return job.plan.steps[0] if job.plan and job.plan.steps else None
+
+    async def _plan(self, job: _Job) -> Plan | None:
+        # The slot is read first, so that a change that these reads miss leaves it dirty.
+        slot = await self._store.slots.get(job.ask_id, job.destination, self._bot.identity)
+        if slot is None or not slot.dirty:
+            return None
+        ask, links = await self._ledger.get(job.ask_id), await self._store.links.of(job.ask_id)
+        earlier = await self._store.links.of(ask.request.follows) if ask.request.follows else []
+        same_place = (link for link in earlier if link.was_card and link.destination == slot.destination)
+        after = next((link.message for link in same_place if link.bot == slot.bot), None)
+        return Plan(self._bot, self._clock, ask, slot, links, after, job.shrink)
+
+    async def _send(self, job: _Job) -> None:
+        plan = job.plan
+        assert plan
+        with self._calling():
+            statements = await plan.steps.pop(0).send()
+            job.failures = 0
+            if plan.card_lost:
+                job.stale = True
+            elif not plan.steps:
+                statements.append(self._store.slots.clean(plan.slot))
+            await self._remember(statements)
+
+    async def _remember(self, statements: list[Statement]) -> None:
+        """Insist, since a message that is forgotten is sent again."""
+        while True:
+            try:
+                await self._store.write(*statements, durable=False)
+                return
+            except Unavailable:
+                await asyncio.sleep(1)
+
+    @contextmanager
+    def _calling(self) -> Iterator[None]:
+        landing = asyncio.get_running_loop().create_future()
+        self._in_flight.add(landing)
+        try:
+            yield
+            self.calls["ok"] += 1
+        except BotError:
+            raise
+        except Exception as error:
+            log.exception("the %s bot failed", self._bot.scheme)
+            raise Permanent(f"the bot failed with {type(error).__name__}; see the log") from None
+        finally:
+            self._in_flight.discard(landing)
+            landing.set_result(None)
+
+    def _hold_back(self, lane: Lane, error: BotError, failures: int) -> float:
+        """Pause the whole chat, which keeps its order. Returns how long the caller is to wait alone."""
+        if not isinstance(error, Transient):
+            self.calls["permanent"] += 1
+            return 0
+        limited = error.retry_after is not None
+        self.calls["rate_limited" if limited else "transient"] += 1
+        delay = backoff(failures, most=30) if error.retry_after is None else max(error.retry_after, 0.05)
+        if limited or failures <= _RETRIES_IN_PLACE:
+            lane.pause(delay, narrow=limited)
+            return 0
+        return delay
+
+    async def _recover(self, job: _Job, error: BotError) -> None:
+        plan, store = job.plan, self._store
+        job.stale = True
+        if plan is None:
+            return
+        if isinstance(error, Moved) and plan.ask.is_open and error.chat != plan.slot.chat:
+            await self.move(plan.slot.chat, error.chat)
+        elif isinstance(error, TooLong) and job.shrink < _MOST_SHRINK:
+            job.shrink *= 2
+        elif isinstance(error, Transient):
+            if plan.slot.trouble != str(error):
+                log.warning("%s: %s; trying again", job.destination, error, extra={"ask": job.ask_id})
+                self._tasks.spawn(store.write(store.slots.set(plan.slot, trouble=str(error)), durable=False))
+        else:
+            log.warning("%s: %s", job.destination, error, extra={"ask": job.ask_id})
+            if not plan.ever_shown:
+                await self._ledger.apply(job.ask_id, Failed(job.destination, str(error)))
+            await store.write(store.slots.clean(plan.slot), durable=False)
+
+    async def _tell(self, note: Note, about: Message) -> None:
+        rates = self._bot.rates(about.chat, Call.POST)
+        try:
+            for attempt in range(1, _RETRIES_IN_PLACE + 1):
+                lane = self._pacer.lane(about.chat, rates)
+                async with lane.turn((Priority.RESPONSE, "")):
+                    await self._pacer.spend(rates)
+                    try:
+                        with self._calling():
+                            sent = await self._bot.notify(Chat(about.chat, about.thread), note, about)
+                            if sent and note.prompt:
+                                await self._remember_prompt(sent, note.prompt.button)
+                        return
+                    except BotError as error:
+                        log.warning("%s: a response was not sent: %s", self._bot.scheme, error)
+                        self._hold_back(lane, error, attempt)
+                        if not isinstance(error, Transient):
+                            return
+        finally:
+            self._notes -= Counter([about.chat])
+
+    async def _remember_prompt(self, message: Message, button: Button) -> None:
+        bot = self._bot.identity
+        for slot in await self._store.slots.of(button.ask_id):
+            if (slot.bot, slot.chat) == (bot, message.chat):
+                link = Link(bot, message, button.ask_id, slot.destination, Kind.NOTE, button.pack())
+                await self._remember([self._store.links.put(link)])

@@ -1,0 +1,122 @@
+"""Works out which calls would bring one chat up to date with one ask."""
+
+import hashlib
+from collections.abc import Awaitable, Callable, Iterator
+from dataclasses import replace
+from enum import IntEnum
+from functools import partial
+from typing import NamedTuple
+
+from yourcall.bot import Bot, Call, Gone, Message
+from yourcall.card import Note
+from yourcall.clock import Clock
+from yourcall.events import Record
+from yourcall.paging import fit
+from yourcall.present import card_of, reminder_of
+from yourcall.state import Ask
+from yourcall.store.asks import Asks
+from yourcall.store.database import Statement
+from yourcall.store.links import Kind, Link, Links
+from yourcall.store.slots import Slot, Slots
+
+
+class Priority(IntEnum):
+    RESPONSE = 0  # somebody has just acted, and is looking
+    QUESTION = 1
+    REMINDER = 2
+    COSMETIC = 3
+
+
+class Step(NamedTuple):
+    call: Call
+    priority: Priority
+    send: Callable[[], Awaitable[list[Statement]]]  # returns what to remember of it
+
+
+def _digest(content: object) -> str:
+    return hashlib.blake2b(repr(content).encode(), digest_size=12).hexdigest()
+
+
+class Plan:
+    def __init__(
+        self,
+        bot: Bot,
+        clock: Clock,
+        ask: Ask,
+        slot: Slot,
+        links: list[Link],
+        after: Message | None,
+        shrink: int,
+    ) -> None:
+        """`after` is the card that this one follows up; `shrink` divides the bot's capacity."""
+        self.ask = ask
+        self.slot = slot
+        self.card_lost = False
+        self._bot = bot
+        self._clock = clock
+        self._after = after
+        self._chat = replace(bot.chat(slot.address), id=slot.chat)
+        links = [link for link in links if (link.bot, link.destination) == (slot.bot, slot.destination)]
+        self.ever_shown = any(link.was_card for link in links)
+        self._copies = [link for link in links if link.kind is Kind.CARD]
+        alone = self._chat.owner is not None and len(ask.request.stages) == 1
+        capacity = bot.capacity and bot.capacity // shrink
+        self._card, self._pages = fit(card_of(ask, alone=alone), capacity, bot.measure)
+        self._shows = _digest(self._card)
+        self.steps = list(self._steps())
+
+    def _steps(self) -> Iterator[Step]:
+        ask, slot = self.ask, self.slot
+        if not self._copies and (not ask.is_open or slot.destination in ask.state.failures):
+            return
+        priority = (
+            Priority.COSMETIC if not ask.is_open else Priority.RESPONSE if self._copies else Priority.QUESTION
+        )
+        # Pages go first: no button may approve what cannot be read yet.
+        if self._pages:
+            pages = _digest(self._pages)
+            for index in range(slot.pages_sent if slot.pages == pages else 0, len(self._pages)):
+                yield Step(
+                    Call.POST,
+                    priority,
+                    partial(self._note, self._pages[index], pages=pages, pages_sent=index + 1),
+                )
+        if not self._copies:
+            yield Step(Call.POST, priority, self._post)
+            return
+        for copy in self._copies:
+            if copy.shows != self._shows:
+                yield Step(Call.UPDATE, priority, partial(self._update, copy))
+        if ask.is_open and slot.reminders < ask.state.reminders:
+            yield Step(
+                Call.POST,
+                Priority.REMINDER,
+                partial(self._note, reminder_of(ask), reminders=ask.state.reminders),
+            )
+
+    def _link(self, message: Message, kind: Kind, shows: str = "") -> Statement:
+        return Links.put(Link(self.slot.bot, message, self.ask.id, self.slot.destination, kind, shows))
+
+    async def _post(self) -> list[Statement]:
+        message = await self._bot.post(self._chat, self._card, self._after)
+        delivered = Record("delivered", data={"to": self.slot.destination, "message": message.id})
+        return [
+            self._link(message, Kind.CARD, self._shows),
+            Slots.set(self.slot, chat=message.chat, reminders=self.ask.state.reminders, trouble=None),
+            Asks.audit(self.ask, self._clock.now(), delivered),
+        ]
+
+    async def _update(self, copy: Link) -> list[Statement]:
+        try:
+            successor = await self._bot.update(copy.message, self._card)
+        except Gone:
+            self.card_lost = True
+            return [self._link(copy.message, Kind.RETIRED)]
+        if successor is None:
+            return [self._link(copy.message, Kind.CARD, self._shows)]
+        return [self._link(copy.message, Kind.RETIRED), self._link(successor, Kind.CARD, self._shows)]
+
+    async def _note(self, note: Note, **progress: object) -> list[Statement]:
+        about = self._copies[0].message if self._copies else self._after
+        message = await self._bot.notify(self._chat, note, about)
+        return [Slots.set(self.slot, **progress), *([self._link(message, Kind.NOTE)] if message else [])]

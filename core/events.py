@@ -1,0 +1,91 @@
+"""Everything that can happen to an ask, and what comes of it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from pydantic import JsonValue
+
+from yourcall.bot import Person
+from yourcall.buttons import Button
+from yourcall.state import Ask
+from yourcall.words import Phrase
+
+
+@dataclass(frozen=True, slots=True)
+class Tapped:
+    person: Person
+    button: Button
+
+
+@dataclass(frozen=True, slots=True)
+class Typed:
+    person: Person
+    text: str
+    prompt: Button | None = None  # the prompt that it answers
+    loose: bool = False  # aimed at nothing, but sent in a direct chat with only this ask open
+    can_extract: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Submitted:
+    """Answers by question id, from a team's own front end: all of them are taken, or none."""
+
+    person: Person
+    answers: Mapping[str, JsonValue]
+    confirm: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Extracted:
+    """What the extractor found in a reply; nothing, if it failed."""
+
+    text: str
+    found: Mapping[str, JsonValue]
+
+
+@dataclass(frozen=True, slots=True)
+class Tick:
+    """Time has passed. It carries what the machine cannot know by itself."""
+
+    awake_since: float = 0  # the end of the latest outage
+    deaf: bool = False  # a tap could not reach us just now
+    shown: bool = True  # some destination has shown the card
+    trouble: str | None = None  # if not, why
+
+
+@dataclass(frozen=True, slots=True)
+class Failed:
+    """A destination that never showed the card, and never will."""
+
+    destination: str
+    error: str
+
+
+@dataclass(frozen=True, slots=True)
+class Renewed:
+    """The caller is still there."""
+
+
+@dataclass(frozen=True, slots=True)
+class Cancelled:
+    pass
+
+
+Event = Tapped | Typed | Submitted | Extracted | Tick | Failed | Renewed | Cancelled
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    """A line for the audit trail."""
+
+    type: str
+    by: str | None = None
+    data: Mapping[str, JsonValue] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    ask: Ask  # with the same version, if nothing changed
+    records: tuple[Record, ...] = ()
+    notice: Phrase | None = None  # for the person who acted
+    prompt: Button | None = None  # what they are to type next

@@ -1,0 +1,33 @@
+"""Calls an extractor within bounds. Whatever goes wrong, the questions are simply asked."""
+
+import asyncio
+from collections.abc import Mapping, Sequence
+
+from pydantic import JsonValue
+from pydantic_core import to_jsonable_python
+
+from yourcall.extractor import Extractor
+from yourcall.questions import Question
+from yourcall.tasks import log
+from yourcall.text import mask
+
+MOST_TEXT = 4000
+PATIENCE = 15.0
+
+
+async def extract(
+    extractor: Extractor | None, text: str, questions: Sequence[Question]
+) -> Mapping[str, JsonValue]:
+    wanted = [question.model_copy(deep=True) for question in questions if not question.is_approval]
+    if extractor is None or not wanted:
+        return {}
+    try:
+        async with asyncio.timeout(PATIENCE):
+            found = await extractor(mask(text)[:MOST_TEXT], wanted)
+        return {question.id: to_jsonable_python(found.get(question.id)) for question in wanted}
+    except Exception as error:
+        # Only the type: a client library's message may quote its key.
+        log.warning(
+            "the extractor failed with %s, so the questions are asked one by one", type(error).__name__
+        )
+        return {}

@@ -1,0 +1,110 @@
+"""A decorator that runs a function only once a person has approved the call."""
+
+import functools
+import inspect
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from typing import Any, TypeVar, Unpack, cast
+
+from pydantic import JsonValue, TypeAdapter
+from pydantic_core import PydanticSerializationError, to_jsonable_python
+
+from yourcall.approvals import Decision, same_args
+from yourcall.blocking import blocking, with_handler
+from yourcall.errors import BadInput, NotAnswered, YourcallError
+from yourcall.handler import AskOptions, QuestionHandler
+from yourcall.result import Result
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def requires_approval(
+    question: str | None = None,
+    *,
+    human: QuestionHandler | Callable[[], QuestionHandler] = QuestionHandler,
+    editable: bool = True,
+    **options: Unpack[AskOptions],
+) -> Callable[[Function], Function]:
+    """Gate a sync or async function. It runs with any edited arguments, or else NotAnswered is raised.
+
+    `human` makes a handler for each call; an async function may instead be given one that is running.
+    """
+    if callable(question):
+        raise TypeError("write @requires_approval(), with brackets")
+    if options.get("key"):
+        raise BadInput("key: one approval would let every later call through")
+
+    def decorate(function: Function) -> Function:
+        signature = inspect.signature(function)
+
+        async def approved(handler: QuestionHandler, call: "_Call") -> None:
+            text = question or f"Run {function.__name__}?"
+            can_edit = editable and call.is_plain
+            call.follow(
+                await handler.approve(text, function.__name__, call.shown, editable=can_edit, **options)
+            )
+
+        @functools.wraps(function)
+        async def async_gate(*args: Any, **kwargs: Any) -> Any:
+            call = _Call(signature.bind(*args, **kwargs))
+            if isinstance(human, QuestionHandler):
+                await approved(human, call)
+            else:
+                await with_handler(lambda handler: approved(handler, call), human)
+            return await function(*call.bound.args, **call.bound.kwargs)
+
+        @functools.wraps(function)
+        def sync_gate(*args: Any, **kwargs: Any) -> Any:
+            call = _Call(signature.bind(*args, **kwargs))
+            blocking(lambda handler: approved(handler, call), cast("Callable[[], QuestionHandler]", human))
+            return function(*call.bound.args, **call.bound.kwargs)
+
+        if inspect.iscoroutinefunction(function):
+            return cast("Function", async_gate)
+        if isinstance(human, QuestionHandler):
+            raise TypeError("human: a sync function needs something that makes a handler, not a running one")
+        return cast("Function", sync_gate)
+
+    return decorate
+
+
+class _Call:
+    def __init__(self, bound: inspect.BoundArguments) -> None:
+        bound.apply_defaults()
+        self.bound = bound
+        self.is_plain = True  # every argument can be written as JSON, and so read back after an edit
+        self.shown = self._describe()
+
+    def follow(self, result: Result) -> None:
+        """Take on the person's edits, or raise if they did not approve."""
+        if not result.complete or result.values.get("approval") not in (Decision.APPROVE, Decision.EDIT):
+            raise NotAnswered(result)
+        if not same_args(self._describe(), self.shown):
+            raise YourcallError("the arguments changed while the approval was awaited, so nothing was run")
+        for name, value in (result.details["approval"].args or {}).items():
+            if repr(value) != repr(self.shown[name]):
+                self.bound.arguments[name] = _like(self.bound.arguments[name], value)
+
+    def _describe(self) -> dict[str, JsonValue]:
+        parameters = self.bound.signature.parameters
+        described: dict[str, JsonValue] = {}
+        for position, (name, value) in enumerate(self.bound.arguments.items()):
+            is_variadic = parameters[name].kind in (
+                inspect.Parameter.VAR_POSITIONAL,
+                inspect.Parameter.VAR_KEYWORD,
+            )
+            if not (position == 0 and name in ("self", "cls")) and not (is_variadic and not value):
+                described[name] = self._as_json(value)
+        return described
+
+    def _as_json(self, value: object) -> JsonValue:
+        # Describing an iterator or a file as JSON would use it up.
+        if not isinstance(value, Iterator):
+            with suppress(PydanticSerializationError, UnicodeDecodeError):
+                return cast("JsonValue", to_jsonable_python(value, inf_nan_mode="strings"))
+        self.is_plain = False
+        return repr(value)
+
+
+def _like(original: object, edited: JsonValue) -> object:
+    return edited if original is None else TypeAdapter(type(original)).validate_python(edited)

@@ -1,0 +1,206 @@
+"""`QuestionHandler`: what an agent holds."""
+
+import asyncio
+import inspect
+import logging
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AsyncExitStack, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, Self, TypedDict, TypeVar, Unpack
+
+from pydantic import BaseModel
+
+from yourcall import plugins
+from yourcall.errors import NotAnswered, Unavailable, YourcallError
+from yourcall.reader import read_request
+from yourcall.request import Request
+from yourcall.result import Entry, Page, Result, Status
+from yourcall.service import Connect, Service
+from yourcall.settings import Settings
+
+if TYPE_CHECKING:
+    from yourcall.bot import Bot
+    from yourcall.clock import Clock
+    from yourcall.extractor import Extractor
+
+Form = TypeVar("Form", bound=BaseModel)
+
+OnAnswer = Callable[[str, list[str]], object]
+"""Takes a question's id and its answers. It may be async."""
+
+_WITHDRAWING = 5.0
+_FORM_ROUNDS = 3
+
+
+class AskOptions(TypedDict, total=False):
+    """The fields of a Request, as keyword arguments."""
+
+    to: str | Sequence[str] | None
+    timeout: float | None
+    remind_every: float | None
+    on_timeout: Literal["default", "remind"]
+    key: str | None
+    allow: str | Sequence[str] | None
+    agent: str | None
+    context: str | None
+    known: Mapping[str, Any]
+    extract_from: str | None
+    escalate: Sequence[Mapping[str, Any]]
+    quorum: int
+    confirm: bool
+    callback_url: str | None
+    locale: str | None
+    follows: str | None
+    extendable: bool
+    lease: float | None
+
+
+class QuestionHandler:
+    """Asks people questions. Use it with `async with`.
+
+    With YOURCALL_URL set it is a thin client of that server, unless it is given `bots` or a `database`.
+    Wherever it takes `questions`, it takes a string, a Question, a list of them, or any agent's JSON.
+    """
+
+    def __init__(
+        self,
+        *,
+        bots: "Sequence[Bot] | None" = None,
+        database: str | Path | None = None,
+        settings: Settings | None = None,
+        on_answer: OnAnswer | None = None,
+        extractor: "Extractor | None" = None,
+        clock: "Clock | None" = None,
+    ) -> None:
+        self.settings = settings or Settings.load()
+        if bots is not None or database is not None:
+            embedded = {"url": None, "database": str(database or self.settings.database)}
+            self.settings = self.settings.model_copy(update=embedded)
+        self._bots = bots
+        self._on_answer = on_answer
+        self._extractor = extractor
+        self._clock = clock
+        self._stack = AsyncExitStack()
+        self._service: Service | None = None
+
+    async def __aenter__(self) -> Self:
+        if self.settings.url:
+            connect: Connect = plugins.load("clients", "http")
+            self._service = await self._stack.enter_async_context(connect(self.settings))
+        else:
+            from yourcall.engine import Engine
+
+            engine = Engine(self.settings, bots=self._bots, extractor=self._extractor, clock=self._clock)
+            self._service = (await self._stack.enter_async_context(engine)).account()
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        self._service = None
+        await self._stack.aclose()
+
+    @property
+    def service(self) -> Service:
+        if self._service is None:
+            raise YourcallError("the handler is not running: use `async with QuestionHandler() as human:`")
+        return self._service
+
+    async def handle(
+        self, questions: object, *, on_answer: OnAnswer | None = None, **options: Unpack[AskOptions]
+    ) -> dict[str, list[str]]:
+        """The answers by question id. Raises NotAnswered unless the caller may go ahead as it proposed."""
+        request = read_request(questions, **options)
+        result = await self._ask(request, on_answer)
+        if not result.complete or (request.has_approval and not result.approved):
+            raise NotAnswered(result)
+        return result.answers
+
+    async def ask(
+        self, questions: object, *, on_answer: OnAnswer | None = None, **options: Unpack[AskOptions]
+    ) -> Result:
+        """The whole result, whatever the outcome. Cancelling the call cancels an ask without a key."""
+        return await self._ask(read_request(questions, **options), on_answer)
+
+    async def approve(
+        self,
+        question: str,
+        action: str | None = None,
+        args: Mapping[str, Any] | None = None,
+        *,
+        editable: bool = True,
+        **options: Unpack[AskOptions],
+    ) -> Result:
+        """Ask for one approval, whose id is `approval`. Go ahead only if `result.approved`."""
+        described = {"name": action or "action", "args": dict(args or {})} if action or args else None
+        approval = {"id": "approval", "type": "approval", "question": question, "editable": editable}
+        return await self.ask([{**approval, "action": described}], **options)
+
+    async def form(self, model: type[Form], **options: Unpack[AskOptions]) -> Form:
+        """Ask for a model's fields, and again for any that its own validators refuse. Raises NotAnswered."""
+        from yourcall import forms
+
+        result = await self.ask(forms.questions_from_model(model), **options)
+        for round in range(2, _FORM_ROUNDS + 1):
+            if not result.complete or not (questions := forms.corrections(model, result)):
+                break
+            key = options.get("key")
+            again: AskOptions = {
+                "follows": result.id,
+                "key": key and f"{key}/{round}",
+                "known": {},
+                "extract_from": None,
+            }
+            corrected = await self.ask(questions, **(options | again))
+            asked = {question.id for question in questions}
+            kept = {id: value for id, value in result.values.items() if id not in asked}
+            result = corrected.model_copy(update={"values": kept | corrected.values})
+        return forms.fill(model, result)
+
+    async def submit(self, questions: object, **options: Unpack[AskOptions]) -> Result:
+        """Ask without waiting: the result so far, with the id to `wait` on. The ask outlives this process."""
+        return await self.service.submit(read_request(questions, **options))
+
+    async def wait(self, ask_id: str, timeout: float | None = None) -> Result:
+        """Returns the moment that the ask settles, or `pending` after `timeout` seconds. Cancels nothing."""
+        return await self.service.wait(ask_id, timeout)
+
+    async def cancel(self, ask_id: str) -> Result:
+        return await self.service.cancel(ask_id)
+
+    async def asks(self, status: Status | None = None, after: str | None = None, limit: int = 100) -> Page:
+        """Oldest first."""
+        return await self.service.asks(status, after, limit)
+
+    async def events(self, ask_id: str) -> list[Entry]:
+        """The audit trail."""
+        return await self.service.events(ask_id)
+
+    async def _ask(self, request: Request, on_answer: OnAnswer | None) -> Result:
+        # Shielded: an interrupted caller needs the id in order to withdraw the ask.
+        submitting = asyncio.ensure_future(self.service.submit(request))
+        try:
+            result = await asyncio.shield(submitting)
+            while result.status is Status.PENDING:
+                result = await self.service.wait(result.id, request.lease and request.lease / 4)
+                if result.status is Status.PENDING:
+                    with suppress(Unavailable):
+                        await self.service.renew(result.id)
+        except asyncio.CancelledError:
+            with suppress(YourcallError, TimeoutError):
+                async with asyncio.timeout(_WITHDRAWING):
+                    submitted = await submitting
+                    if request.key is None:
+                        await self.service.cancel(submitted.id)
+            raise
+        if callback := on_answer or self._on_answer:
+            await _announce(result, callback)
+        return result
+
+
+async def _announce(result: Result, on_answer: OnAnswer) -> None:
+    for question_id, answers in result.answers.items():
+        try:
+            if inspect.isawaitable(called := on_answer(question_id, list(answers))):
+                await called
+        except Exception:
+            # The agent still gets what the person said.
+            logging.getLogger("yourcall").exception("on_answer failed")

@@ -1,0 +1,17 @@
+"""Identifiers that sort by age."""
+
+import secrets
+import time
+
+_latest = 0
+
+
+def serial() -> int:
+    """Microseconds since 1970, but never the same twice in one process."""
+    global _latest
+    _latest = max(_latest + 1, time.time_ns() // 1000)
+    return _latest
+
+
+def new_id() -> str:
+    return f"{serial():013x}{secrets.token_hex(6)[1:]}"

@@ -1,0 +1,21 @@
+"""Finds bots, guides and clients through entry points, so that the core imports none of them."""
+
+from functools import cache
+from importlib.metadata import EntryPoint, entry_points
+from typing import Any, Literal
+
+from yourcall.errors import BadInput
+
+Group = Literal["bots", "guides", "clients"]
+
+
+@cache
+def installed(group: Group) -> dict[str, EntryPoint]:
+    return {entry.name: entry for entry in entry_points(group=f"yourcall.{group}")}
+
+
+def load(group: Group, name: str) -> Any:
+    try:
+        return installed(group)[name].load()
+    except ModuleNotFoundError as error:
+        raise BadInput(f"{name} needs the package {error.name}: install yourcall's '{name}' extra") from None

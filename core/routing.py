@@ -1,0 +1,98 @@
+"""Fills in where an ask goes and who may answer, and refuses what could never be answered safely."""
+
+import sys
+from collections.abc import Awaitable, Callable, Collection
+from typing import NamedTuple
+
+from yourcall.bot import Bot, Chat
+from yourcall.errors import BadInput
+from yourcall.request import ANYONE, Request
+from yourcall.settings import Settings
+from yourcall.store.slots import Phase, Slot
+
+NOWHERE = (
+    "to: there is nowhere to send this. Run `yourcall setup`, set YOURCALL_TO, or name a destination "
+    "such as slack:C123, telegram:42 or console"
+)
+
+
+class Place(NamedTuple):
+    destination: str
+    bot: Bot
+    chat: Chat
+    stage: int
+
+    def slot(self, ask_id: str, *, escalations: int = 0) -> Slot:
+        phase = Phase.OPEN if self.stage <= escalations else Phase.LATER
+        dirty = int(phase is Phase.OPEN)
+        return Slot(ask_id, self.destination, self.bot.identity, self.chat.id, self.stage, phase.value, dirty)
+
+
+def in_terminal() -> bool:
+    return sys.stdin is not None and not sys.stdin.closed and sys.stdin.isatty()
+
+
+async def route(
+    request: Request, settings: Settings, default_to: list[str], bot_for: Callable[[str], Awaitable[Bot]]
+) -> tuple[Request, list[Place]]:
+    if not (to := request.to or default_to):
+        raise BadInput(NOWHERE)
+    routed = request.model_copy(update={"to": to, "locale": request.locale or settings.locale})
+    places = [await _place(destination, stage, bot_for) for destination, stage in routed.stages.items()]
+    if all(place.bot.local for place in places):
+        _for_terminal(routed, given=request.model_fields_set)
+    elif routed.allow is None:
+        routed.allow = settings.allow
+    if routed.allow:
+        routed.allow = _people(routed, places)
+    elif routed.has_approval:
+        for place in places:
+            if not place.chat.direct:
+                raise BadInput(
+                    f"allow: an approval in the shared chat {place.destination} must say who may give it. "
+                    f"Name them in `allow` or YOURCALL_ALLOW ({place.bot.scheme}:<id>), or say '{ANYONE}'"
+                )
+    if routed.quorum > 1 and not routed.allow and all(place.chat.owner for place in places):
+        _check_quorum(routed, {place.chat.owner for place in places})
+    return routed, places
+
+
+async def _place(destination: str, stage: int, bot_for: Callable[[str], Awaitable[Bot]]) -> Place:
+    scheme, _, address = destination.partition(":")
+    try:
+        bot = await bot_for(scheme)
+        return Place(destination, bot, bot.chat(address), stage)
+    except BadInput as error:
+        raise BadInput(f"to: {destination!r}: {error}") from None
+
+
+def _for_terminal(request: Request, given: Collection[str]) -> None:
+    """Somebody at a terminal sees the question for as long as it is open, and is not hurried."""
+    if "timeout" not in given:
+        request.timeout = None
+    if "remind_every" not in given:
+        request.remind_every = None
+
+
+def _people(request: Request, places: list[Place]) -> list[str]:
+    bots = {place.bot.scheme: place.bot for place in places}
+    people = []
+    for person in request.allow or ():
+        scheme, _, address = person.partition(":")
+        if person == ANYONE:
+            return [ANYONE]
+        if scheme in bots:
+            try:
+                people.append(f"{scheme}:{bots[scheme].person(address)}")
+            except BadInput as error:
+                raise BadInput(f"allow: {person!r}: {error}") from None
+    if not people:
+        schemes = " or ".join(bots)
+        raise BadInput(f"allow: it (or YOURCALL_ALLOW) names nobody on {schemes}, so nobody could answer")
+    _check_quorum(request, set(people))
+    return people
+
+
+def _check_quorum(request: Request, people: Collection[object]) -> None:
+    if len(people) < request.quorum:
+        raise BadInput(f"quorum: {request.quorum} people must approve, but only {len(people)} could")

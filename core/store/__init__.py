@@ -1,0 +1,50 @@
+"""The truth about every ask, shared by any number of processes."""
+
+from typing import Self
+
+from yourcall.errors import BadInput
+from yourcall.store.asks import Asks
+from yourcall.store.credentials import Credentials
+from yourcall.store.database import Database
+from yourcall.store.links import Links
+from yourcall.store.schema import migrate
+from yourcall.store.slots import Slots
+
+
+class Store:
+    """Use it with `async with`. Its tables' modules read directly, and build statements for `write`."""
+
+    def __init__(self, location: str) -> None:
+        self.database = _database_at(location)
+        self.write = self.database.write
+        self.asks = Asks(self.database)
+        self.slots = Slots(self.database)
+        self.links = Links(self.database)
+        self.credentials = Credentials(self.database)
+
+    async def __aenter__(self) -> Self:
+        await self.database.open()
+        try:
+            await migrate(self.database)
+        except BaseException:
+            await self.database.close()
+            raise
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.database.close()
+
+
+def _database_at(location: str) -> Database:
+    scheme, is_url, _ = location.partition("://")
+    if not is_url:
+        from yourcall.store.sqlite import Sqlite
+
+        return Sqlite(location)
+    if scheme.lower() not in ("postgresql", "postgres"):
+        raise BadInput("YOURCALL_DATABASE: give the path of a SQLite file, or a postgresql:// URL")
+    try:
+        from yourcall.store.postgres import Postgres
+    except ModuleNotFoundError:
+        raise BadInput("YOURCALL_DATABASE: PostgreSQL needs yourcall's 'postgres' extra") from None
+    return Postgres(location)

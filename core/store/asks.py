@@ -1,0 +1,194 @@
+"""Asks, their requests and their audit trails."""
+
+import json
+from collections import OrderedDict
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from pydantic import TypeAdapter
+
+from yourcall.events import Record
+from yourcall.ids import serial
+from yourcall.report import moment
+from yourcall.request import Request
+from yourcall.result import Entry, Status
+from yourcall.state import Ask, State
+from yourcall.store.database import Database, Row, Statement
+
+KEY_LIFETIME = 24 * 3600
+
+_STATE = TypeAdapter(State)
+_COLUMNS = "id, owner, created_at, state, version"
+_BATCH = 500
+_CACHE_BUDGET = 8 * 1024 * 1024
+
+
+class Keyed(NamedTuple):
+    ask_id: str
+    fingerprint: str
+    lapsed: bool
+
+
+class Asks:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        # Requests never change, and are most of an ask to parse.
+        self._requests: OrderedDict[str, tuple[Request, int]] = OrderedDict()
+        self._cached_size = 0
+
+    async def get(self, ask_id: str) -> Ask | None:
+        if not ask_id.isalnum():
+            return None
+        rows = await self._database.read(f"SELECT {_COLUMNS} FROM asks WHERE id = ?", ask_id)
+        return await self._ask(rows[0]) if rows else None
+
+    async def page(self, owner: str | None, status: Status | None, after: str, limit: int) -> list[Ask]:
+        """Oldest first. `owner` None means everybody's."""
+        owners = [owner] if owner else await self.owners()
+        ids: list[str] = []
+        # One range of the index at a time: a scan could pass over a million other asks.
+        for name in owners:
+            for wanted in [status] if status else Status:
+                sql = "SELECT id FROM asks WHERE owner = ? AND status = ? AND id > ? ORDER BY id LIMIT ?"
+                ids += (row[0] for row in await self._database.read(sql, name, wanted.value, after, limit))
+        return [ask for ask_id in sorted(set(ids))[:limit] if (ask := await self.get(ask_id))]
+
+    async def owners(self) -> list[str]:
+        owners = [""]
+        while following := await self._one("SELECT min(owner) FROM asks WHERE owner > ?", owners[-1]):
+            owners.append(following)
+        return owners[1:]
+
+    async def count_open(self) -> int:
+        sql = "SELECT count(*) FROM asks WHERE owner = ? AND status = 'pending'"
+        return sum([await self._one(sql, owner) for owner in await self.owners()])
+
+    async def keyed(self, owner: str, key: str, now: float) -> Keyed | None:
+        sql = "SELECT id, fingerprint, status, settled_at FROM asks WHERE owner = ? AND key = ?"
+        for ask_id, fingerprint, status, settled_at in await self._database.read(sql, owner, key):
+            expired = settled_at is not None and settled_at + KEY_LIFETIME <= now
+            return Keyed(ask_id, fingerprint, expired or status in (Status.UNDELIVERED, Status.CANCELLED))
+        return None
+
+    async def next_due(self) -> float | None:
+        due_at: float | None = await self._one("SELECT min(due_at) FROM asks WHERE due_at IS NOT NULL")
+        return due_at
+
+    async def due(self, now: float) -> list[str]:
+        sql = "SELECT id FROM asks WHERE due_at <= ? ORDER BY due_at LIMIT 100"
+        return [row[0] for row in await self._database.read(sql, now)]
+
+    async def settled_among(self, ask_ids: Sequence[str]) -> list[str]:
+        settled: list[str] = []
+        for start in range(0, len(ask_ids), _BATCH):
+            batch = ask_ids[start : start + _BATCH]
+            sql = f"SELECT id FROM asks WHERE id IN ({_marks(batch)}) AND settled_at IS NOT NULL"
+            settled += (row[0] for row in await self._database.read(sql, *batch))
+        return settled
+
+    async def trail(self, ask_id: str) -> list[Entry]:
+        sql = "SELECT at, records FROM events WHERE ask_id = ? ORDER BY version, serial"
+        return [
+            Entry(at=moment(at), type=type, by=by, data=data)
+            for at, records in await self._database.read(sql, ask_id)
+            for type, by, data in json.loads(records)
+        ]
+
+    async def prune(self, settled_before: float) -> int:
+        """Delete settled asks and all that belongs to them, unless a card or a callback is still owed."""
+        sql = f"""SELECT id FROM asks WHERE id > ? AND settled_at < ?
+            AND NOT EXISTS (SELECT 1 FROM callbacks WHERE ask_id = asks.id)
+            AND NOT EXISTS (SELECT 1 FROM slots WHERE ask_id = asks.id AND dirty > 0)
+            ORDER BY id LIMIT {_BATCH}"""
+        pruned, batch = 0, [""]
+        while batch := [row[0] for row in await self._database.read(sql, batch[-1], settled_before)]:
+            await self._database.write(
+                Statement(f"DELETE FROM asks WHERE id IN ({_marks(batch)})", batch),
+                *(
+                    Statement(f"DELETE FROM {table} WHERE ask_id IN ({_marks(batch)})", batch)
+                    for table in ("requests", "events", "slots", "links")
+                ),
+            )
+            pruned += len(batch)
+        return pruned
+
+    def insert(self, ask: Ask, fingerprint: str | None, most_open: int) -> list[Statement]:
+        """Fails if the key is taken, or if the owner already has `most_open` asks open (0 for no cap)."""
+        # Every default is written out, so that a later release's cannot change what the ask means.
+        request = ask.request.model_dump_json()
+        self._remember(ask.id, ask.request, len(request))
+        row = (ask.id, ask.owner, ask.request.key, fingerprint, ask.created_at, *_changing(ask))
+        statements = [
+            Statement(
+                """INSERT INTO asks (id, owner, key, fingerprint, created_at, status, version, due_at,
+                    settled_at, state) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING""",
+                row,
+                guard=True,
+            ),
+            Statement("INSERT INTO requests VALUES (?, ?)", (ask.id, request)),
+        ]
+        if most_open and ask.is_open:
+            statements[1] = Statement(
+                """INSERT INTO requests SELECT ?, ?
+                    WHERE (SELECT count(*) FROM asks WHERE owner = ? AND status = 'pending') <= ?""",
+                (ask.id, request, ask.owner, most_open),
+                guard=True,
+            )
+        return statements
+
+    @staticmethod
+    def update(ask: Ask) -> Statement:
+        """Fails unless the stored ask is the version before: the first writer wins."""
+        return Statement(
+            """UPDATE asks SET status = ?, version = ?, due_at = ?, settled_at = ?, state = ?
+                WHERE id = ? AND version = ?""",
+            (*_changing(ask), ask.id, ask.version - 1),
+            guard=True,
+        )
+
+    @staticmethod
+    def free_key(ask_id: str) -> Statement:
+        return Statement("UPDATE asks SET key = NULL WHERE id = ?", (ask_id,))
+
+    @staticmethod
+    def audit(ask: Ask, now: float, *records: Record) -> Statement:
+        text = json.dumps([(record.type, record.by, record.data) for record in records])
+        sql = "INSERT INTO events VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING"
+        return Statement(sql, (ask.id, ask.version, serial(), now, text))
+
+    @staticmethod
+    def owe_callback(ask: Ask) -> Statement:
+        return Statement("INSERT INTO callbacks VALUES (?, ?, 0)", (ask.id, ask.state.changed_at))
+
+    async def _one(self, sql: str, *params: object) -> Any:
+        rows = await self._database.read(sql, *params)
+        return rows[0][0] if rows else None
+
+    async def _ask(self, row: Row) -> Ask | None:
+        ask_id, owner, created_at, state, version = row
+        if cached := self._requests.get(ask_id):
+            request = cached[0]
+        elif text := await self._one("SELECT request FROM requests WHERE ask_id = ?", ask_id):
+            request = Request.model_validate_json(text)
+            self._remember(ask_id, request, len(text))
+        else:
+            return None
+        return Ask(ask_id, owner, request, created_at, _STATE.validate_json(state), version)
+
+    def _remember(self, ask_id: str, request: Request, size: int) -> None:
+        if ask_id not in self._requests:
+            self._requests[ask_id] = request, size
+            self._cached_size += size
+        while self._cached_size > _CACHE_BUDGET or len(self._requests) > 1000:
+            self._cached_size -= self._requests.popitem(last=False)[1][1]
+
+
+def _changing(ask: Ask) -> tuple[object, ...]:
+    state = ask.state
+    settled_at = None if ask.is_open else state.changed_at
+    text = _STATE.dump_json(state, exclude_defaults=True).decode()
+    return state.status.value, ask.version, ask.due_at, settled_at, text
+
+
+def _marks(items: Sequence[object]) -> str:
+    return ", ".join("?" * len(items))

@@ -1,0 +1,55 @@
+"""The little that differs between SQLite and PostgreSQL. All SQL above it is written once, with `?`."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+Row = Sequence[Any]
+
+
+class Statement(NamedTuple):
+    sql: str
+    params: Sequence[object] = ()
+    guard: bool = False  # it must change a row, or its whole write is dropped
+
+
+class Database(ABC):
+    """Every method raises Unavailable while the database cannot be used, and works again once it can."""
+
+    on_change: Callable[[str], None] = staticmethod(lambda ask_id: None)
+    """Hears what other writers announce. It is a hint: a notification may be lost."""
+
+    @abstractmethod
+    async def open(self) -> None: ...
+
+    @abstractmethod
+    async def close(self) -> None:
+        """Also lets go of every lock."""
+
+    @abstractmethod
+    async def read(self, sql: str, *params: object) -> Sequence[Row]: ...
+
+    @abstractmethod
+    async def write(self, *statements: Statement, announce: str | None = None, durable: bool = True) -> bool:
+        """Commit all of the statements, or none if a guard fails; then tell other processes the ask's id.
+
+        A write that is not `durable` survives the death of this process, but perhaps not a power cut.
+        """
+
+    @abstractmethod
+    async def has_table(self, name: str) -> bool: ...
+
+    @abstractmethod
+    async def hold(self, lock: str) -> bool:
+        """Take or keep a lock that dies with its holder. It never waits, and says False once it is lost."""
+
+    @abstractmethod
+    async def release(self, lock: str) -> None: ...
+
+    async def changed_elsewhere(self) -> bool:
+        """False only if no other process has written since the last call."""
+        return True
+
+    def ddl(self, script: str) -> str:
+        """A migration, in this database's dialect."""
+        return script

@@ -1,0 +1,99 @@
+"""The places where asks are to be shown, and how far each lags behind."""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+from yourcall.state import Ask
+from yourcall.store.database import Database, Statement
+
+
+class Phase(StrEnum):
+    LATER = "later"  # until the ask escalates that far
+    OPEN = "open"
+    CLOSED = "closed"
+
+
+class Slot(NamedTuple):
+    ask_id: str
+    destination: str
+    bot: str  # its identity
+    chat: str
+    stage: int = 0
+    phase: str = Phase.OPEN.value
+    dirty: int = 1  # changes since the chat last caught up
+    reminders: int = 0
+    pages: str = ""  # a digest of the long text that was last sent
+    pages_sent: int = 0
+    trouble: str | None = None
+
+    @property
+    def is_open(self) -> bool:
+        return self.phase == Phase.OPEN
+
+    @property
+    def address(self) -> str:
+        return self.destination.partition(":")[2]
+
+
+_SELECT = f"SELECT {', '.join(Slot._fields)} FROM slots"
+_INSERT = f"INSERT INTO slots VALUES ({', '.join('?' * len(Slot._fields))}) ON CONFLICT DO NOTHING"
+_THIS = "ask_id = ? AND destination = ? AND bot = ?"
+
+
+class Slots:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    async def get(self, ask_id: str, destination: str, bot: str) -> Slot | None:
+        return next(iter(await self._where(_THIS, ask_id, destination, bot)), None)
+
+    async def of(self, ask_id: str) -> list[Slot]:
+        return await self._where("ask_id = ? AND phase <> 'later'", ask_id)
+
+    async def dirty(self, bot: str) -> list[Slot]:
+        return await self._where("bot = ? AND dirty > 0 ORDER BY ask_id", bot)
+
+    async def open(self, bot: str, after: str) -> list[Slot]:
+        """The next hundred, oldest first."""
+        return await self._where(
+            "bot = ? AND phase = 'open' AND ask_id > ? ORDER BY ask_id LIMIT 100", bot, after
+        )
+
+    async def closed(self, bot: str, before: str) -> list[Slot]:
+        """The next hundred, newest first."""
+        condition = "bot = ? AND phase = 'closed' AND ask_id < ? ORDER BY ask_id DESC LIMIT 100"
+        return await self._where(condition, bot, before)
+
+    @staticmethod
+    def insert(slot: Slot) -> Statement:
+        return Statement(_INSERT, slot)
+
+    @staticmethod
+    def soil(ask: Ask) -> Statement:
+        """Note that every place that shows the ask may lag behind it."""
+        return Statement(
+            """UPDATE slots SET dirty = dirty + 1, phase = CASE phase WHEN 'closed' THEN phase ELSE ? END
+                WHERE ask_id = ? AND stage <= ?""",
+            ((Phase.OPEN if ask.is_open else Phase.CLOSED).value, ask.id, ask.state.escalations),
+        )
+
+    @staticmethod
+    def clean(slot: Slot) -> Statement:
+        """Has no effect if the ask has changed again since the slot was read."""
+        return Statement(f"UPDATE slots SET dirty = 0 WHERE {_THIS} AND dirty = ?", (*slot[:3], slot.dirty))
+
+    @staticmethod
+    def set(slot: Slot, **columns: object) -> Statement:
+        assignments = ", ".join(f"{column} = ?" for column in columns)
+        return Statement(f"UPDATE slots SET {assignments} WHERE {_THIS}", (*columns.values(), *slot[:3]))
+
+    @staticmethod
+    def move(bot: str, chat: str, new_chat: str) -> Statement:
+        return Statement(
+            """UPDATE slots SET chat = ?, dirty = dirty + 1, pages = ''
+                WHERE bot = ? AND chat = ? AND phase = 'open'""",
+            (new_chat, bot, chat),
+        )
+
+    async def _where(self, condition: str, *params: object) -> list[Slot]:
+        return [Slot(*row) for row in await self._database.read(f"{_SELECT} WHERE {condition}", *params)]

@@ -1,0 +1,160 @@
+"""SQLite on the event loop's own thread, which is faster than handing each statement to another.
+
+It never waits inside SQLite for a lock: a busy database is tried again later. Writes that arrive in one
+turn of the loop share one commit, and so one flush to the disk.
+"""
+
+import asyncio
+import sqlite3
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from yourcall.errors import Unavailable
+from yourcall.store.database import Database, Row, Statement
+from yourcall.store.neighbours import Neighbours
+
+MEMORY = ":memory:"
+PATIENCE = 10.0
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, slots=True)
+class _Write:
+    statements: Sequence[Statement]
+    announce: str | None
+    durable: bool
+    done: asyncio.Future[bool]
+
+
+class Sqlite(Database):
+    def __init__(self, path: str) -> None:
+        self._path = None if path == MEMORY else Path(path).expanduser().resolve()
+        self._neighbours: Neighbours | None = None
+        self._queue: list[_Write] = []
+        self._writer: asyncio.Task[None] | None = None
+        self._synchronous = ""
+        self._data_version: int | None = None
+
+    async def open(self) -> None:
+        try:
+            if self._path:
+                self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+                # Closing any handle on the file would drop the locks of this process's other connections.
+                if not self._path.exists():
+                    self._path.touch(mode=0o600)
+            self._connection = sqlite3.connect(self._path or MEMORY, timeout=0, isolation_level=None)
+            # On macOS a plain fsync leaves the data in the drive's cache.
+            await self.read("PRAGMA fullfsync = ON")
+            await self.read("PRAGMA journal_mode = WAL")
+            if self._path:
+                self._neighbours = await Neighbours.join(self._path, lambda ask_id: self.on_change(ask_id))
+        except (OSError, sqlite3.Error) as error:
+            raise self._unavailable(error) from None
+
+    async def close(self) -> None:
+        if self._writer:
+            await self._writer
+        if self._neighbours:
+            self._neighbours.leave()
+        self._connection.close()
+
+    async def read(self, sql: str, *params: object) -> Sequence[Row]:
+        return await self._patiently(lambda: self._connection.execute(sql, params).fetchall())
+
+    async def write(self, *statements: Statement, announce: str | None = None, durable: bool = True) -> bool:
+        done: asyncio.Future[bool] = asyncio.get_running_loop().create_future()
+        self._queue.append(_Write(statements, announce, durable, done))
+        if self._writer is None:
+            self._writer = asyncio.create_task(self._drain())
+        return await done
+
+    async def has_table(self, name: str) -> bool:
+        return bool(await self.read("SELECT 1 FROM sqlite_master WHERE type = 'table' AND name = ?", name))
+
+    async def hold(self, lock: str) -> bool:
+        try:
+            return self._neighbours.hold(lock) if self._neighbours else True
+        except OSError as error:
+            raise self._unavailable(error) from None
+
+    async def release(self, lock: str) -> None:
+        if self._neighbours:
+            self._neighbours.release(lock)
+
+    async def changed_elsewhere(self) -> bool:
+        if self._neighbours:
+            self._neighbours.forget_the_dead()
+        version: int = (await self.read("PRAGMA data_version"))[0][0]
+        before, self._data_version = self._data_version, version
+        return before != version
+
+    async def _drain(self) -> None:
+        while self._queue:
+            writes, self._queue = self._queue, []
+            await self._settle(writes)
+        self._writer = None
+
+    async def _settle(self, writes: list[_Write]) -> None:
+        try:
+            results = await self._patiently(lambda: self._commit(writes))
+        except Exception as error:
+            for write in writes:
+                if not write.done.cancelled():
+                    write.done.set_exception(error)
+            return
+        changed = []
+        for write, result in zip(writes, results, strict=True):
+            if result and write.announce:
+                changed.append(write.announce)
+            if not write.done.cancelled():
+                write.done.set_result(result)
+            elif result and write.announce:
+                # Its author has gone, and would have been the one to tell this process.
+                self.on_change(write.announce)
+        if changed and self._neighbours:
+            self._neighbours.tell(changed)
+
+    def _commit(self, writes: list[_Write]) -> list[bool]:
+        execute = self._connection.execute
+        synchronous = "FULL" if any(write.durable for write in writes) else "NORMAL"
+        if synchronous != self._synchronous:
+            execute(f"PRAGMA synchronous = {synchronous}")
+            self._synchronous = synchronous
+        execute("BEGIN IMMEDIATE")
+        try:
+            results = [self._run(write.statements) for write in writes]
+            execute("COMMIT")
+        finally:
+            self._connection.rollback()
+        return results
+
+    def _run(self, statements: Sequence[Statement]) -> bool:
+        execute = self._connection.execute
+        # A guard that comes first leaves nothing to undo.
+        undoable = any(statement.guard for statement in statements[1:])
+        if undoable:
+            execute("SAVEPOINT write")
+        passed = all(execute(sql, params).rowcount or not guard for sql, params, guard in statements)
+        if undoable:
+            if not passed:
+                execute("ROLLBACK TO write")
+            execute("RELEASE write")
+        return passed
+
+    async def _patiently(self, attempt: Callable[[], T]) -> T:
+        waited, pause = 0.0, 0.0005
+        while True:
+            try:
+                return attempt()
+            except sqlite3.Error as error:
+                busy = getattr(error, "sqlite_errorname", "").startswith("SQLITE_BUSY")
+                if not busy or waited > PATIENCE:
+                    raise self._unavailable(error) from None
+            await asyncio.sleep(pause)
+            waited, pause = waited + pause, min(pause * 2, 0.02)
+
+    def _unavailable(self, error: Exception) -> Unavailable:
+        return Unavailable(f"cannot use the database {self._path or MEMORY}: {error}")

@@ -1,0 +1,46 @@
+"""Background work that is kept alive, never fails in silence, and can be ended."""
+
+import asyncio
+import logging
+from collections.abc import Coroutine
+from typing import Any
+
+from yourcall.errors import Unavailable
+
+log = logging.getLogger("yourcall")
+
+
+class Tasks:
+    def __init__(self) -> None:
+        self._running: set[asyncio.Task[Any]] = set()
+
+    def __len__(self) -> int:
+        return len(self._running)
+
+    def spawn(self, work: Coroutine[Any, Any, object]) -> None:
+        task = asyncio.create_task(work)
+        self._running.add(task)
+        task.add_done_callback(self._finished)
+
+    async def wait(self, timeout: float) -> None:
+        """Until nothing is running, tasks spawned in the meantime included."""
+        deadline = asyncio.get_running_loop().time() + timeout
+        while self._running and (left := deadline - asyncio.get_running_loop().time()) > 0:
+            await asyncio.wait(self._running, timeout=left)
+
+    async def cancel(self) -> None:
+        for task in self._running:
+            task.cancel()
+        await asyncio.gather(*self._running, return_exceptions=True)
+
+    def _finished(self, task: asyncio.Task[Any]) -> None:
+        self._running.discard(task)
+        error = None if task.cancelled() else task.exception()
+        if isinstance(error, Unavailable):
+            log.warning("%s", error)
+        elif error:
+            log.error("background work failed", exc_info=error)
+
+
+def backoff(failures: int, most: float) -> float:
+    return min(0.25 * 2.0 ** min(failures - 1, 20), most)

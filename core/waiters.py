@@ -1,0 +1,62 @@
+"""The agents that wait in this process. The store is the truth; these futures only wake them."""
+
+import asyncio
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from yourcall.errors import Unavailable
+from yourcall.events import Outcome
+from yourcall.state import Ask
+
+Futures = dict[str, asyncio.Future[Ask | None]]
+
+
+class Waiters:
+    """Holds a future for each card and question id.
+
+    A card's futures complete together, from the callback that settles it: until then Back or Take over
+    can still withdraw any answer.
+    """
+
+    def __init__(self) -> None:
+        self._waiting: dict[str, list[Futures]] = {}
+
+    def __contains__(self, ask_id: str) -> bool:
+        return ask_id in self._waiting
+
+    def ask_ids(self) -> list[str]:
+        return list(self._waiting)
+
+    @contextmanager
+    def expecting(self, ask: Ask) -> Iterator[Futures]:
+        loop = asyncio.get_running_loop()
+        futures: Futures = {question.id: loop.create_future() for question in ask.request.questions}
+        self._waiting.setdefault(ask.id, []).append(futures)
+        try:
+            yield futures
+        finally:
+            self._waiting[ask.id].remove(futures)
+            if not self._waiting[ask.id]:
+                del self._waiting[ask.id]
+
+    @staticmethod
+    async def settled(futures: Futures) -> Ask:
+        for future in futures.values():
+            ask = await future
+        if ask is None:
+            raise Unavailable("yourcall is shutting down; the ask stays open")
+        return ask
+
+    def on_change(self, outcome: Outcome) -> None:
+        if not outcome.ask.is_open:
+            self._wake(outcome.ask.id, outcome.ask)
+
+    def dismiss(self) -> None:
+        for ask_id in self._waiting:
+            self._wake(ask_id, None)
+
+    def _wake(self, ask_id: str, ask: Ask | None) -> None:
+        for futures in self._waiting.get(ask_id, ()):
+            for future in futures.values():
+                if not future.done():
+                    future.set_result(ask)

@@ -1,0 +1,103 @@
+"""Puts an ask's answers, actions and outcome into words. Pure."""
+
+import json
+
+from pydantic import JsonValue
+
+from yourcall import values
+from yourcall.card import Line, Role
+from yourcall.questions import Question
+from yourcall.result import Source, Status
+from yourcall.state import Answer, Ask
+from yourcall.text import harmless, one_line, shorten, visible
+from yourcall.words import Locale, say
+
+
+def summary_of(ask: Ask) -> str:
+    question = ask.question if ask.is_open else None
+    return one_line((question or ask.request.questions[0]).question, 150)
+
+
+def labels_of(question: Question, locale: Locale) -> list[str]:
+    if question.choices and not question.options:
+        return [say("card.yes", locale), say("card.no", locale)]
+    return [harmless(option.label).strip() for option in question.options]
+
+
+def value_text(question: Question, value: JsonValue, locale: Locale) -> str:
+    if question.is_approval:
+        return say(f"card.decision_{value}", locale)
+    picks, other = question.picks_in(value)
+    labels = labels_of(question, locale)
+    texts = [labels[pick] for pick in picks] + ([] if other is None else [harmless(values.as_text(other))])
+    return say("card.separator", locale).join(texts).strip() or say("card.none", locale)
+
+
+def answer_text(question: Question, answer: Answer | None, locale: Locale) -> str:
+    if answer is None or answer.value is None:
+        return say("card.skipped" if answer else "card.unanswered", locale)
+    text = value_text(question, answer.value, locale)
+    if answer.source is Source.DEFAULT:
+        return say("card.by_default", locale, answer=text)
+    if answer.source is Source.EXTRACTED:
+        return say("card.from_text", locale, answer=text)
+    return f"{text}: {harmless(answer.reason)}" if answer.reason else text
+
+
+def action_lines(question: Question, edited: dict[str, JsonValue] | None, locale: Locale) -> list[Line]:
+    """The whole action. Each argument has a line of its own, so that none can pose as another."""
+    if question.action is None:
+        return []
+    name, original = _flat(question.action.name), question.action.args
+    if len(original) > 20:
+        return [Line(Role.CODE, _argument(edited or original), name)]
+    lines = [Line(Role.CODE, name)]
+    for key, value in (edited or original).items():
+        lead = (
+            _flat(key) if repr(value) == repr(original[key]) else say("card.edited", locale, name=_flat(key))
+        )
+        lines.append(Line(Role.CODE, _argument(value), lead))
+    return lines
+
+
+def _flat(name: str) -> str:
+    return visible(name if name.strip() and "\n" not in name else json.dumps(name))
+
+
+def _argument(value: JsonValue) -> str:
+    """Text stands bare, unless its blank edges would go unseen or it could pass for another type."""
+    if (
+        isinstance(value, str)
+        and value.strip()
+        and value.rstrip("\n") == value.strip()
+        and not _looks_like_json(value)
+    ):
+        return visible(value)
+    return visible(json.dumps(value, ensure_ascii=False, indent=2))
+
+
+def _looks_like_json(text: str) -> bool:
+    return (
+        text in ("true", "false", "null")
+        or text[0] in '"[{'
+        or text.lstrip("-").replace(".", "", 1).isdigit()
+    )
+
+
+def outcome_text(ask: Ask) -> str:
+    """How a settled ask ended, and who decided."""
+    state, questions = ask.state, ask.request.questions
+    answers = list(state.answers.values())
+    people = {person.id: person for answer in answers for person in (*answer.votes, answer.by) if person}
+    if state.status is Status.DECLINED or not people:
+        people = {state.settled_by.id: state.settled_by} if state.settled_by else {}
+    entry = state.status.value
+    if state.status is Status.ANSWERED and not people:
+        entry = "known"
+    elif state.status is Status.ANSWERED and all(question.is_approval for question in questions):
+        decisions = {str(answer.value) for answer in answers}
+        entry = decisions.pop() if len(decisions) == 1 else entry
+    elif state.status is Status.DEFAULTED and people:
+        entry = "defaulted_by"
+    names = say("card.separator", ask.locale).join(one_line(person.name, 80) for person in people.values())
+    return say(f"card.outcome_{entry}", ask.locale, name=shorten(names, 400))
