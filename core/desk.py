@@ -11,7 +11,7 @@ from yourcall.buttons import Button
 from yourcall.card import Line, Note, Role
 from yourcall.clock import Clock
 from yourcall.errors import NotFound
-from yourcall.events import Extracted, Outcome, Submitted, Tapped, Typed
+from yourcall.events import Cancelled, Extracted, Outcome, Submitted, Tapped, Typed
 from yourcall.extraction import extract
 from yourcall.extractor import Extractor
 from yourcall.inbox import Inbox
@@ -89,6 +89,10 @@ class Desk:
     async def moved(self, bot: Bot, chat: str, new_chat: str) -> None:
         """A chat has a new id: show its open cards again there."""
         await self._stations.of(bot).courier.move(chat, new_chat)
+
+    async def abandon(self, ask_id: str, error: str) -> None:
+        """Cancel an ask that nobody is left to answer, as when its terminal has gone."""
+        await self._ledger.apply(ask_id, Cancelled(error))
 
     async def _tap(self, bot: Bot, tap: Tap) -> Reaction:
         try:

@@ -68,7 +68,7 @@ class Renewed:
 
 @dataclass(frozen=True, slots=True)
 class Cancelled:
-    pass
+    error: str | None = None  # why, unless the caller itself withdrew the ask
 
 
 Event = Tapped | Typed | Submitted | Extracted | Tick | Failed | Renewed | Cancelled

@@ -21,6 +21,7 @@ from yourcall.settings import Settings
 if TYPE_CHECKING:
     from yourcall.bot import Bot
     from yourcall.clock import Clock
+    from yourcall.engine import Engine
     from yourcall.extractor import Extractor
 
 Form = TypeVar("Form", bound=BaseModel)
@@ -91,7 +92,7 @@ class QuestionHandler:
             from yourcall.engine import Engine
 
             engine = Engine(self.settings, bots=self._bots, extractor=self._extractor, clock=self._clock)
-            self._service = (await self._stack.enter_async_context(engine)).account()
+            self._service = self._account(await self._stack.enter_async_context(engine))
         return self
 
     async def __aexit__(self, *_: object) -> None:
@@ -173,6 +174,9 @@ class QuestionHandler:
     async def events(self, ask_id: str) -> list[Entry]:
         """The audit trail."""
         return await self.service.events(ask_id)
+
+    def _account(self, engine: "Engine") -> Service:
+        return engine.account()
 
     async def _ask(self, request: Request, on_answer: OnAnswer | None) -> Result:
         # Shielded: an interrupted caller needs the id in order to withdraw the ask.

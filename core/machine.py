@@ -156,7 +156,7 @@ class _Move:
             case Renewed():
                 self.state.leased_until = self.request.lease and self.now + self.request.lease
             case Cancelled():
-                self.settle(Status.CANCELLED)
+                self.settle(Status.CANCELLED, event.error)
             case _:
                 assert_never(event)
 

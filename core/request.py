@@ -92,9 +92,9 @@ class Request(Model):
 
     @model_validator(mode="after")
     def _coherent(self) -> Self:
-        if "remind_every" not in self.model_fields_set:
+        given = set(self.model_fields_set)
+        if "remind_every" not in given:
             self.remind_every = self.timeout / 2 if self.timeout else DEFAULT_TIMEOUT
-            self.model_fields_set.discard("remind_every")
         self.questions = [
             question if question.id else question.model_copy(update={"id": f"q{number}"})
             for number, question in enumerate(self.questions, 1)
@@ -103,6 +103,8 @@ class Request(Model):
         self.escalate.sort(key=lambda step: step.after)
         self._check_known()
         self._check_people()
+        # What was filled in here is not something that the caller asked for.
+        self.model_fields_set.intersection_update(given)
         return self
 
     def _check_known(self) -> None:

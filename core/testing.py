@@ -1,38 +1,47 @@
 """For testing code that asks: a person who follows a script, and a clock that you move."""
 
+import asyncio
 from collections import deque
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
-from typing import Any
 
 from pydantic_core import to_jsonable_python
 
+from yourcall.account import DEFAULT_OWNER, Account
 from yourcall.bot import Bot, Chat, Message, Person, Tap
 from yourcall.buttons import Button, Verb
 from yourcall.card import Card, Note
 from yourcall.clock import Alarm, Clock, Ring
+from yourcall.engine import Engine
 from yourcall.errors import BadInput
+from yourcall.extractor import Extractor
 from yourcall.handler import QuestionHandler
 from yourcall.ids import new_id
 from yourcall.questions import Question
-from yourcall.result import Status
+from yourcall.request import Request
+from yourcall.result import Result, Status
 from yourcall.settings import Settings
+from yourcall.state import Ask
 from yourcall.tasks import Tasks
 
-__all__ = ["DECLINE", "SILENCE", "ManualClock", "ScriptedBot", "scripted"]
+__all__ = ["DECLINE", "SILENCE", "TIMEOUT", "ManualClock", "ScriptedBot", "scripted"]
 
 
 class _Cue(Enum):
     DECLINE = auto()
     SILENCE = auto()
+    TIMEOUT = auto()
 
 
 DECLINE = _Cue.DECLINE
 """In a script: decline the ask."""
 
 SILENCE = _Cue.SILENCE
-"""In a script: leave the question unanswered, so that the ask waits for its timeout."""
+"""In a script: leave the question open."""
+
+TIMEOUT = _Cue.TIMEOUT
+"""In a script: move the ManualClock on to the ask's deadline."""
 
 
 class ManualClock(Clock):
@@ -90,7 +99,7 @@ class ScriptedBot(Bot):
     """Answers each question in turn with the next item of its script, or by id if given a mapping.
 
     An item is what the result is to hold: an option's value, a list of them, any text or typed value, None
-    to skip, "approve", "reject", or `{"decision": "edit", "args": {...}}`; or else DECLINE or SILENCE.
+    to skip, "approve", "reject", or `{"decision": "edit", "args": {...}}`; or a cue such as DECLINE.
     A script that runs out or does not fit fails the test when the handler closes.
     """
 
@@ -134,30 +143,73 @@ class ScriptedBot(Bot):
             raise AssertionError("; ".join(self._mistakes))
 
     async def _answer(self, message: Message, decline: Button) -> None:
-        waiting = await self.desk.inbox.find(self, self._person, decline.ask_id)
-        question = waiting.ask.question if waiting else None
-        if question is None:
-            await self.desk.submit(self, self._person, decline.ask_id, {}, confirm=True)
+        try:
+            await self._play(message, decline)
+        except BadInput as error:
+            asked = self.asked[-1].question
+            self._mistakes.append(f"no scripted answer fits {asked!r}: {error}")
+            await self.desk.abandon(decline.ask_id, self._mistakes[-1])
+
+    async def _play(self, message: Message, decline: Button) -> None:
+        ask = await self._once_shown(decline.ask_id)
+        if (question := ask.question) is None:
+            await self.desk.submit(self, self._person, ask.id, {}, confirm=True)
             return
         self.asked.append(question)
-        item: Any = DECLINE
-        try:
-            item = self._by_id[question.id] if question.id in self._by_id else self._script.popleft()
-            if not isinstance(item, _Cue):
-                await self.desk.submit(
-                    self, self._person, decline.ask_id, {question.id: to_jsonable_python(item)}
-                )
-        except (IndexError, BadInput) as error:
-            problem = error if isinstance(error, BadInput) else "the script has run out"
-            self._mistakes.append(f"no scripted answer fits {question.question!r}: {problem}")
-            item = DECLINE
+        if question.id not in self._by_id and not self._script:
+            raise BadInput("the script has run out")
+        item = self._by_id[question.id] if question.id in self._by_id else self._script.popleft()
         if item is DECLINE:
             await self.desk.receive(self, Tap(self._person, message, decline.pack()))
+        elif item is TIMEOUT:
+            clock, deadline = self.desk.clock, ask.state.deadline
+            if deadline is None or not isinstance(clock, ManualClock):
+                raise BadInput("TIMEOUT needs an ask with a timeout, and a ManualClock")
+            await clock.advance(deadline - clock.now())
+        elif item is not SILENCE:
+            await self.desk.submit(self, self._person, ask.id, {question.id: to_jsonable_python(item)})
+
+    async def _once_shown(self, ask_id: str) -> Ask:
+        """Until the card is on record, a timeout would find the ask undelivered."""
+        while True:
+            waiting = await self.desk.inbox.find(self, self._person, ask_id)
+            if waiting and waiting.message:
+                return waiting.ask
+            await asyncio.sleep(0)
+
+
+class _Redirected(Account):
+    async def submit(self, request: Request) -> Result:
+        addressing: dict[str, object] = {
+            "to": None,
+            "allow": None,
+            "escalate": [],
+            "quorum": 1,
+            "callback_url": None,
+        }
+        # Stated outright, or they would be lifted as they are for a terminal.
+        timing = {"timeout": request.timeout, "remind_every": request.remind_every}
+        return await super().submit(request.model_copy(update=addressing | timing))
+
+
+class ScriptedHandler(QuestionHandler):
+    """Stores nothing, reads no settings, and sends every ask to `bot`, whomever it is addressed to."""
+
+    def __init__(self, bot: ScriptedBot, clock: Clock, extractor: Extractor | None) -> None:
+        super().__init__(
+            bots=[bot], database=":memory:", settings=Settings(), clock=clock, extractor=extractor
+        )
+        self.bot = bot
+
+    def _account(self, engine: Engine) -> Account:
+        return _Redirected(engine, DEFAULT_OWNER)
 
 
 def scripted(
-    *script: object, by_id: Mapping[str, object] | None = None, clock: Clock | None = None
-) -> QuestionHandler:
-    """A handler with a ScriptedBot, which stores nothing and reads none of the user's settings."""
-    bot = ScriptedBot(*script, by_id=by_id)
-    return QuestionHandler(bots=[bot], database=":memory:", settings=Settings(), clock=clock)
+    *script: object,
+    by_id: Mapping[str, object] | None = None,
+    clock: Clock | None = None,
+    extractor: Extractor | None = None,
+) -> ScriptedHandler:
+    """A stand-in for QuestionHandler, in which a ScriptedBot answers."""
+    return ScriptedHandler(ScriptedBot(*script, by_id=by_id), clock or ManualClock(), extractor)
