@@ -53,7 +53,9 @@ class SlackBot(Bot):
 
     async def listen(self) -> None:
         if self.config.app_token:
-            await Connection(self._api, self.hearing, lambda: self._receiver().envelope).run()
+            await Connection(
+                self._api, self.hearing, lambda envelope: self._receiver().envelope(envelope)
+            ).run()
         else:
             await super().listen()
 
@@ -72,7 +74,9 @@ class SlackBot(Bot):
         await self._api.aclose()
 
     async def post(self, chat: Chat, card: Card, after: Message | None) -> Message:
-        return await self._post(chat, render.card(card), after)
+        message = await self._post(chat, render.card(card), after)
+        self._receiver()  # made while the person reads, so that their tap does not wait for it
+        return message
 
     async def update(self, message: Message, card: Card) -> None:
         await self._api.send("chat.update", {"channel": message.chat, "ts": message.id, **render.card(card)})

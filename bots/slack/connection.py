@@ -15,6 +15,7 @@ import aiohttp
 
 from yourcall.bot import Permanent, Transient
 from yourcall.bots.slack.api import Api, Json
+from yourcall.tasks import Tasks
 
 log = logging.getLogger(__name__)
 
@@ -28,17 +29,17 @@ Handle = Callable[[Json], Awaitable[str | None]]
 class Connection:
     """Keeps one socket open; two, for a moment, while Slack replaces one."""
 
-    def __init__(self, api: Api, hearing: asyncio.Event, handler: Callable[[], Handle]) -> None:
+    def __init__(self, api: Api, hearing: asyncio.Event, handle: Handle) -> None:
         self._api = api
         self._hearing = hearing
-        self._handler = handler
+        self._handle = handle
 
     async def run(self) -> None:
         links: list[_Link] = []
         last_loss = -float("inf")
         try:
             while True:
-                links.append(link := _Link(await self._open(expected=len(links) + 1), self._handler()))
+                links.append(link := _Link(await self._open(expected=len(links) + 1), self._handle))
                 self._hearing.set()
                 if len(links) > 1:
                     await links[0].close()
@@ -93,18 +94,15 @@ class _Link:
     def __init__(self, socket: aiohttp.ClientWebSocketResponse, handle: Handle) -> None:
         self._socket = socket
         self._handle = handle
-        self._busy: set[asyncio.Task[None]] = set()
+        self._busy, self._reader = Tasks(), Tasks()
         self.ending: asyncio.Future[str] = asyncio.get_running_loop().create_future()
-        self._reader = asyncio.create_task(self._read())
+        self._reader.spawn(self._read())
 
     async def close(self) -> None:
         # An agent may exit the moment that its answer is stored; the person's tap still needs its ack.
-        if self._busy:
-            await asyncio.wait(self._busy, timeout=_PARTING)
-        tasks = [self._reader, *self._busy]
-        for task in tasks:
-            task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
+        await self._busy.wait(_PARTING)
+        await self._reader.cancel()
+        await self._busy.cancel()
         await self._socket.close()
 
     async def _read(self) -> None:
@@ -119,8 +117,7 @@ class _Link:
         if frame.get("type") == "disconnect":
             self._end(str(frame.get("reason")))
         elif "envelope_id" in frame:
-            self._busy.add(task := asyncio.create_task(self._answer(frame)))
-            task.add_done_callback(self._busy.discard)
+            self._busy.spawn(self._answer(frame))
 
     def _end(self, reason: str) -> None:
         if not self.ending.done():

@@ -3,8 +3,6 @@
 import asyncio
 import logging
 import re
-from collections.abc import Coroutine
-from typing import Any
 
 from aiohttp import web
 from slack_bolt.adapter.aiohttp import to_aiohttp_response
@@ -18,6 +16,7 @@ from yourcall.bots.slack import payloads, pending, render
 from yourcall.bots.slack.api import Api, Json, sdk_log
 from yourcall.card import Prompt
 from yourcall.errors import Unavailable
+from yourcall.tasks import Tasks
 from yourcall.words import say
 
 log = logging.getLogger(__name__)
@@ -30,7 +29,7 @@ class Inbound:
         self._bot = bot
         self._api = api
         self._names: dict[str, asyncio.Task[str]] = {}
-        self._errands: set[asyncio.Task[None]] = set()
+        self._errands = Tasks()  # what an acknowledgement need not wait for
         self._app = app = AsyncApp(
             name="yourcall.bots.slack.bolt",
             logger=sdk_log,
@@ -55,10 +54,8 @@ class Inbound:
         app.error(_report)
 
     async def close(self) -> None:
-        tasks = [*self._errands, *self._names.values()]
-        for task in tasks:
-            task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
+        await self._errands.cancel()
+        await asyncio.gather(*self._names.values())
 
     async def envelope(self, envelope: Json) -> str | None:
         """Handle what came over the socket. Return the acknowledgement's body, or None to withhold it."""
@@ -86,7 +83,7 @@ class Inbound:
         tap = Tap(payloads.actor(body), payloads.tapped_message(body), body["actions"][0].get("value", ""))
         reaction = await self._bot.desk.receive(self._bot, tap)
         if reaction.prompt:
-            self._run(self._open_form(tap, reaction.prompt, body["trigger_id"]))
+            self._errands.spawn(self._open_form(tap, reaction.prompt, body["trigger_id"]))
         elif reaction.notice:
             self._bot.desk.tell(self._bot, tap.person, tap.message, reaction)
         await ack()
@@ -144,12 +141,7 @@ class Inbound:
 
     async def _on_home(self, event: Json) -> None:
         if event.get("tab") == "home":
-            self._run(pending.publish(self._bot, self._api, event["user"]))
-
-    def _run(self, errand: Coroutine[Any, Any, None]) -> None:
-        """Do something that the acknowledgement need not wait for."""
-        self._errands.add(task := asyncio.create_task(errand))
-        task.add_done_callback(self._errands.discard)
+            self._errands.spawn(pending.publish(self._bot, self._api, event["user"]))
 
 
 async def _authorize(enterprise_id: str | None, team_id: str | None) -> AuthorizeResult:

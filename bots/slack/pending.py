@@ -12,7 +12,7 @@ from yourcall.errors import Unavailable
 from yourcall.words import Locale, say
 
 if TYPE_CHECKING:
-    from yourcall.desk import Waiting
+    from yourcall.inbox import Waiting
 
 log = logging.getLogger(__name__)
 

@@ -11,7 +11,7 @@ from yourcall.words import Locale, say
 
 if TYPE_CHECKING:
     from yourcall.bots.telegram.bot import TelegramBot
-    from yourcall.desk import Waiting
+    from yourcall.inbox import Waiting
 
 _SUPERGROUPS = -(10**12)  # their ids count down from here
 
