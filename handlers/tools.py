@@ -1,0 +1,183 @@
+"""The tools that a model is given, in plain JSON Schema, and the running of its calls."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Unpack
+
+from yourcall.errors import BadInput, YourcallError
+from yourcall.handler import AskOptions, QuestionHandler
+from yourcall.handlers.outcomes import APPROVAL_ID, describe, describe_error
+from yourcall.reader import read_model_call, timeout_note
+from yourcall.reader.jsontext import decoded
+from yourcall.reader.spelling import Vocabulary
+from yourcall.request import Request
+from yourcall.result import Result
+from yourcall.values import as_text
+
+Schema = dict[str, Any]
+
+_APPROVAL = Vocabulary(
+    ("question", "action", "args", "context", "timeout"),
+    action="tool tool_name",
+    args="arguments input parameters tool_input",
+    timeout="timeout_seconds",
+)
+_NOT_THE_MODELS = Vocabulary((*Request.model_fields, "id", "type", "default", "answers", "approved"))
+
+
+@dataclass(frozen=True, slots=True)
+class Tool:
+    name: str
+    description: str
+    schema: Schema
+    """Self-contained: no `$ref` or unions, which some providers refuse."""
+
+    def definition(self, schema_key: str = "parameters") -> Schema:
+        """As OpenAI and Gemini take a function; with "input_schema", as Anthropic takes a tool."""
+        return {"name": self.name, "description": self.description, schema_key: self.schema}
+
+
+def _text(description: str) -> Schema:
+    return {"type": "string", "description": description}
+
+
+def _object(*required: str, **properties: Schema) -> Schema:
+    return {"type": "object", "properties": properties, "required": list(required)}
+
+
+_OPTION = _object(
+    "label",
+    label=_text("One to five words, which fit on a button."),
+    description=_text("What will happen if this is chosen, including its cost or risk."),
+)
+_QUESTION = _object(
+    "question",
+    question=_text("One specific question that makes sense on its own."),
+    header=_text("The topic in a word or two."),
+    options={
+        "type": "array",
+        "items": _OPTION,
+        "description": "Two to five. Leave out for a typed answer. Never add 'Other': it is always offered.",
+    },
+    multiSelect={"type": "boolean", "description": "True if several options can be chosen together."},
+    type={
+        "type": "string",
+        "enum": ["string", "integer", "number", "boolean", "date", "date-time", "email", "uri"],
+        "description": "What a typed answer must be. It is checked for you.",
+    },
+    default=_text("An option's label, or a value, to use if nobody answers. Only where that is harmless."),
+)
+_CONTEXT = _text("What you are doing and why you ask, in a sentence or two. They cannot see your work.")
+_TIMEOUT = {"type": "number", "description": "Seconds for which they can answer: 60 or more. Usually 600."}
+_BY_ID = _object("id", id=_text("The id that a PENDING result gave."))
+
+ASK = Tool(
+    "ask_user_question",
+    "Ask the user, who may be away from the computer: the questions reach their phone, and they tap or type "
+    "the answers. Ask when a wrong guess would be costly and only they can know: a preference, a trade-off, "
+    "a missing fact. Do not ask what you can look up, or whether to carry on.\n"
+    "Ask few questions, one to four, all in one call. Make each specific, and about one decision. Offer "
+    "options that exclude each other (unless multiSelect) and state the consequence of each. Put the one "
+    "that you recommend first, and end its label with '(Recommended)'. Never ask for a password or a key.\n"
+    "Only ANSWERED means that the person chose. A DEFAULT is your own fallback, and no other outcome is "
+    "consent.",
+    _object("questions", questions={"type": "array", "items": _QUESTION}, context=_CONTEXT, timeout=_TIMEOUT),
+)
+APPROVE = Tool(
+    "request_approval",
+    "Get the user's approval, on their phone, before you do something that is hard to undo, costs money or "
+    "affects other people. Give the exact action: the real command, recipients or amounts, never a summary. "
+    "They can approve it, edit its arguments, or reject it with a reason.\n"
+    "Go ahead only on APPROVED, or on APPROVED WITH EDITS using their arguments. Silence is never approval. "
+    "One approval covers one action, once.",
+    _object(
+        "question",
+        question=_text("What you want to do and what will come of it, as a yes-or-no question."),
+        action=_object(
+            "name",
+            name=_text("The tool or operation, such as run_sql."),
+            args={
+                "type": "object",
+                "additionalProperties": True,
+                "description": "Its exact arguments, each of which is shown in full.",
+            },
+        ),
+        context=_CONTEXT,
+        timeout=_TIMEOUT,
+    ),
+)
+WAIT = Tool(
+    "wait_for_answer",
+    "Keep waiting for a question or approval that came back PENDING. It returns as soon as the person "
+    "answers, and sends them nothing new. People can take hours: call it again while the result is PENDING.",
+    _BY_ID,
+)
+CANCEL = Tool(
+    "cancel_question",
+    "Withdraw a PENDING question or approval that you no longer need, so that nobody spends time on it. "
+    "If it has been answered meanwhile, you get the answer.",
+    _BY_ID,
+)
+TOOLS = (ASK, APPROVE)
+"""Those that `run_tool` runs. WAIT and CANCEL are for callers that cannot wait to the end."""
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    """A model's call, read."""
+
+    request: Request
+    note: str | None = None
+    """What was changed in it, which the model should know."""
+
+    def describe(self, result: Result) -> str:
+        words = describe(result, self.request.questions)
+        return f"{words}\n{self.note}" if self.note else words
+
+
+def read_call(name: str, arguments: object, **options: Unpack[AskOptions]) -> Call:
+    """Only the questions, context and timeout come from the model; `options` win. Raises BadInput."""
+    if name not in (ASK.name, APPROVE.name):
+        raise BadInput(f"there is no tool {name[:80]!r}; use {ASK.name} or {APPROVE.name}")
+    ask = _as_ask(decoded(arguments, "arguments")) if name == APPROVE.name else arguments
+    try:
+        request = read_model_call(ask, **options)
+    except BadInput as error:
+        raise error if name == ASK.name else BadInput(str(error).replace("questions[0].", "")) from None
+    return Call(request, None if "timeout" in options else timeout_note(ask))
+
+
+async def run_tool(
+    human: QuestionHandler, name: str, arguments: object, **options: Unpack[AskOptions]
+) -> str:
+    """Ask, wait to the end, and say what came of it. A refused call is told in words too, not raised.
+
+    `arguments` are the model's, as an object or as JSON text. `options` are yours: `to`, `agent`, `key`…
+    """
+    try:
+        call = read_call(name, arguments, **options)
+        return call.describe(await human.ask(call.request))
+    except YourcallError as error:
+        return describe_error(error)
+
+
+def _as_ask(arguments: object) -> dict[str, Any]:
+    """An approval's arguments. All that may describe the action is shown: the model hears it was approved."""
+    given = {"question": arguments} if isinstance(arguments, str) else arguments or {}
+    if not isinstance(given, Mapping):
+        raise BadInput('arguments: must be an object such as {"question": "Deploy to production?"}')
+    fields, rest = _APPROVAL.sort({name: value for name, value in given.items() if value != ""}, "")
+    action = decoded(fields.get("action"), "action")
+    if fields.get("args") is not None:
+        named = action if isinstance(action, Mapping) else {"name": action or "action"}
+        if named.get("args"):
+            raise BadInput("args: given twice; keep those inside action")
+        action = {**named, "args": fields["args"]}
+    context = [as_text(fields["context"])] if fields.get("context") else []
+    context += (
+        f"{name}: {as_text(value)}"
+        for name, value in rest.items()
+        if value is not None and not _NOT_THE_MODELS.field(name)
+    )
+    question = {"id": APPROVAL_ID, "type": "approval", "question": fields.get("question"), "action": action}
+    return {"questions": [question], "context": "\n".join(context) or None, "timeout": fields.get("timeout")}
