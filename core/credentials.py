@@ -22,6 +22,11 @@ _REQUEST = rf"""(?x)
       {_SECRET} (?:$ | [?.:!,] | \ (?:for|of|to|here|below|so|please)\b)
   | (?:输入|提供|粘贴|填写|告诉我)[^,。?]{{0,12}}{_CHINESE}(?:$|[,。?:!])
   | {_CHINESE}是(?:什么|多少)"""
+# Every match of _REQUEST holds one of each. Looking for these first spares long questions the costly search.
+_STEMS = (
+    ("pass", "cred", "key", "secret", "token", "phrase", "card", "cv", *"码令钥词号"),
+    ("enter", "paste", "provide", "type", "send", "share", "give", "tell", "what", *"输提粘填告是"),
+)
 _ADVICE = (
     "chat keeps its history, so it cannot be asked for here; have the person store it where it is needed"
 )
@@ -30,7 +35,7 @@ _ADVICE = (
 def refuse_field(*names: str) -> None:
     """Raise ValueError if a form's field goes by a credential's name."""
     for name in names:
-        spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|\(.*\)", " ", name[:200])
+        spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?=\d$)|\(.*\)", " ", name[:200])
         if re.search(_FIELD, fold(re.sub(r"[\W_]+", " ", spaced))):
             raise ValueError(f"this is a credential: {_ADVICE}")
 
@@ -38,8 +43,6 @@ def refuse_field(*names: str) -> None:
 def refuse_prompt(text: str) -> None:
     """Raise ValueError if the text asks for a credential in so many words."""
     lowered = text.lower()
-    # The plain search keeps ordinary questions away from the costly one.
-    if re.search("pass|cred|key|secret|token|phrase|card|cv|[码令钥词号]", lowered) and re.search(
-        _REQUEST, fold(lowered.replace("_", " "))
-    ):
+    suspect = all(any(stem in lowered for stem in stems) for stems in _STEMS)
+    if suspect and re.search(_REQUEST, fold(lowered.replace("_", " "))):
         raise ValueError(f"this asks for a credential: {_ADVICE}")

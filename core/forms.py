@@ -8,6 +8,8 @@ from datetime import date, datetime, timedelta
 from typing import Any, TypeVar, get_args
 
 from pydantic import AwareDatetime, BaseModel, JsonValue, PydanticUserError, ValidationError
+from pydantic.json_schema import GenerateJsonSchema
+from pydantic_core.core_schema import DecimalSchema
 
 from yourcall import credentials
 from yourcall.errors import BadInput, NotAnswered
@@ -86,9 +88,17 @@ def _validate(model: type[Form], result: Result) -> Form:
     return model.model_validate_json(json.dumps(content_for(_schema_of(model), result)))
 
 
+class _DecimalsAsNumbers(GenerateJsonSchema):
+    """pydantic offers a Decimal as a number or a string, and as a string it would take any text."""
+
+    def decimal_schema(self, schema: DecimalSchema) -> Schema:
+        either = super().decimal_schema(schema)
+        return next((member for member in either.get("anyOf", ()) if member["type"] == "number"), either)
+
+
 def _schema_of(model: type[BaseModel]) -> Schema:
     try:
-        schema = model.model_json_schema()
+        schema = model.model_json_schema(schema_generator=_DecimalsAsNumbers)
     except PydanticUserError:
         raise BadInput(f"{model.__name__}: a field's type has no JSON Schema; use plain types") from None
     if "properties" not in schema:
@@ -142,7 +152,7 @@ def _fields(schema: Mapping[str, Any]) -> dict[str, Schema]:
 
 def _flatten(field: Schema, root: Mapping[str, Any]) -> Schema:
     """The field without references or unions: one `type`, its `choices`, and whether it is `nullable`."""
-    variants = _variants(field, root)
+    variants = _variants(field | {"title": None}, root)  # any title found there is a choice's
     real = [variant for variant in variants if variant.get("type") != "null"]
     listed = [list(_choices(variant)) for variant in real]
     choices = [choice for some in listed for choice in some if choice[0] is not None]
@@ -182,7 +192,6 @@ def _variants(field: Schema, root: Mapping[str, Any]) -> list[Schema]:
             members = variant.pop(union)
             if union == "allOf" and len(members) > 1:
                 raise ValueError("allOf: merge its members into one")
-            variant.pop("title", None)
             waiting[:0] = [variant | member for member in members[:_MOST_STEPS]]
         elif isinstance(variant.get("type"), list):
             waiting[:0] = [variant | {"type": kind} for kind in variant["type"][:_MOST_STEPS]]
@@ -223,7 +232,7 @@ def _question(name: str, field: Schema, required: bool) -> Question:
         "type": field["type"],
         "required": required and not field["nullable"],
     }
-    asked |= _picked(field, title) if field["choices"] else _typed(name, field, title, description)
+    asked |= _picked(field) if field["choices"] else _typed(name, field, title, description)
     default = field.get("default")
     if default not in (None, "", []):
         # pydantic does not hold a default to its field's bounds. Skipping such a field still gives it.
@@ -232,9 +241,9 @@ def _question(name: str, field: Schema, required: bool) -> Question:
     return Question.model_validate(asked)
 
 
-def _picked(field: Schema, title: str) -> Schema:
+def _picked(field: Schema) -> Schema:
     options = [
-        {"label": label if label and label != title else as_text(constant).strip() or '""', "value": constant}
+        {"label": label or as_text(constant).strip() or '""', "value": constant}
         for constant, label in field["choices"]
     ]
     picked: Schema = {"options": options, "allow_other": False}

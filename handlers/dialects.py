@@ -8,6 +8,7 @@ from pydantic import JsonValue
 
 from yourcall.errors import BadInput, NotAnswered
 from yourcall.forms import content_for
+from yourcall.handlers.outcomes import describe_decision
 from yourcall.questions import Question
 from yourcall.reader.foreign import reviews_in, schema_in
 from yourcall.reader.shapes import Call, Dialect, recognise
@@ -189,30 +190,26 @@ def _langchain(exchange: _Exchange) -> dict[str, Any]:
 
 
 def _langchain_decision(exchange: _Exchange, question: Question, allowed: list[str]) -> dict[str, Any]:
-    decision = exchange.decision(question)
+    decision, result = exchange.decision(question), exchange.result
     if decision is None:
-        declined = exchange.result.status is Status.DECLINED
-        why = (
-            "The person chose not to decide"
-            if declined
-            else f"Nobody decided (the ask is {exchange.result.status})"
-        )
-        message = f"{why}, so this was not run. That is neither an approval nor a rejection."
-    elif question.action is None:
+        # LangChain tells the model of every `reject` that "User rejected" the call, which silence is not.
+        kind = "respond" if "respond" in allowed else "reject" if result.status is Status.DECLINED else None
+        if kind not in allowed:
+            raise NotAnswered(result)
+        return {"type": kind, "message": f"The tool was not run. {describe_decision(result, question.id)}"}
+    if question.action is None:
         return {"type": "respond", "message": decision}
-    elif decision == "reject":
-        message = exchange.reason(question)
-    elif decision == "approve" and "approve" in allowed:
+    if decision == "reject":
+        if "reject" in allowed:
+            reason = result.details[question.id].reason
+            return {"type": "reject", "message": reason} if reason else {"type": "reject"}
+        if "respond" in allowed:
+            return {"type": "respond", "message": describe_decision(result, question.id)}
+        raise NotAnswered(result)
+    if decision == "approve" and "approve" in allowed:
         return {"type": "approve"}
-    else:
-        return {
-            "type": "edit",
-            "edited_action": {"name": question.action.name, "args": exchange.arguments(question)},
-        }
-    # `respond` would pass for the tool's successful result.
-    if "reject" not in allowed:
-        raise NotAnswered(exchange.result)
-    return {"type": "reject", "message": message}
+    edited = {"name": question.action.name, "args": exchange.arguments(question)}
+    return {"type": "edit", "edited_action": edited}
 
 
 _WRITERS: dict[str, Callable[[_Exchange], JsonValue]] = {

@@ -12,10 +12,10 @@ from yourcall.reader.durations import seconds
 from yourcall.reader.foreign import TRANSLATORS, Translation, coze_questions, gemini_breaks, project_of
 from yourcall.reader.jsontext import check_size, decoded
 from yourcall.reader.options import with_one_other
-from yourcall.reader.questions import FIELDS, WORDINGS, read_question
+from yourcall.reader.questions import FIELDS, GUARDS, WORDINGS, read_question
 from yourcall.reader.shapes import Call, recognise
 from yourcall.reader.spelling import Vocabulary, bare, first
-from yourcall.request import DEFAULT_TIMEOUT, Request
+from yourcall.request import Request
 from yourcall.text import fold
 from yourcall.validation import refusing
 from yourcall.values import blaming
@@ -27,7 +27,6 @@ MAX_MODEL_TIMEOUT = 365 * 24 * 3600.0
 _ASK = Vocabulary(
     Request.model_fields, timeout="timeout_seconds timeout_s timeout_sec", key="idempotency_key"
 )
-_GUARDS = Vocabulary(("allow", "to", "quorum", "timeout"))
 _DURATIONS = ("timeout", "remind_every", "lease")
 _NULL_MEANS_NEVER = ("timeout", "remind_every")
 _POSITIONAL = ("gemini", "opencode", "eino")
@@ -81,10 +80,7 @@ def _refusals() -> Iterator[None]:
 
 
 def _as_given(request: Request) -> dict[str, Any]:
-    given = {name: getattr(request, name) for name in request.model_fields_set}
-    if request.remind_every == (request.timeout / 2 if request.timeout else DEFAULT_TIMEOUT):
-        given.pop("remind_every", None)  # so that it follows a new timeout
-    return given
+    return {name: getattr(request, name) for name in request.model_fields_set}
 
 
 def _read(data: Any, overrides: dict[str, Any], *, trusted: bool) -> Request:
@@ -128,7 +124,6 @@ def _add_what_the_dialect_says(fields: dict[str, Any], call: Call, found: Transl
 def _validated(fields: dict[str, Any], call: Call) -> Request:
     request = Request.model_validate(fields)
     request.questions = [with_one_other(question) for question in request.questions]
-    request.model_fields_set.intersection_update(fields)  # validation itself assigns some
     unnamed = []
     for index, (question, given) in enumerate(zip(request.questions, fields["questions"], strict=True)):
         if question.is_approval:
@@ -157,6 +152,7 @@ def _find_questions(call: Call, locale: Locale, trusted: bool) -> Translation:
 
 def _with_strays(items: list[Any], beside: dict[str, Any]) -> list[Any]:
     """A question's own fields, written beside `questions`, can only be meant for a lone question."""
+    FIELDS.refuse_near_misses((name for name in beside if isinstance(beside[name], list)), "")
     strays = {
         name: value
         for name, value in beside.items()
@@ -176,7 +172,7 @@ def _stated(body: Mapping[str, Any]) -> dict[str, Any]:
     fields, rest = _ASK.sort(body, "")
     fields.pop("questions", None)
     if "hook_event_name" in rest:  # its own fields, such as agent_id, are not ours misspelt
-        _GUARDS.refuse_near_misses(rest, "")
+        GUARDS.refuse_near_misses(rest, "")
     elif rest:
         _refuse_near_misses(
             [name for name in rest if FIELDS.field(name) is None and name != "allowed_decisions"]

@@ -70,6 +70,8 @@ def _option(given: Any, path: str) -> Any:
         return given
     fields, rest = _FIELDS.sort(given, path)
     _FIELDS.refuse_near_misses(rest, path)
+    if first(rest, ("options", "choices", "items", "children")):
+        raise BadInput(f"{path}: options cannot hold further options; pass one flat list")
     option = {name: text_in(value) for name, value in fields.items() if value is not None}
     if "value" not in option and (name := first(rest, ("id", "key"))) is not None:
         option["value"] = name

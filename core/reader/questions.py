@@ -25,11 +25,12 @@ FIELDS = Vocabulary(
 )
 WORDINGS = ("prompt", "text", "questiontext", "message", "query", "content", "label", "title", "description")
 """Where the question's text may be, if not in `question`."""
+GUARDS = Vocabulary(("allow", "to", "quorum", "timeout", "on_timeout", "confirm", "escalate"))
+"""An ask's fields that must never be ignored for being misplaced or misspelt."""
 
 _ACTION = Vocabulary(Action.model_fields, name="tool tool_name", args="arguments input parameters tool_input")
 _FORMATS = ("date", "datetime", "email", "uri", "url", "password")
 _FLAGS = ("multi_select", "allow_other", "required", "editable", "is_secret")
-_GUARDS = ("allow", "to", "quorum", "timeout", "ontimeout", "confirm", "escalate")
 _MEANINGS: dict[str, dict[str, Any]] = {
     "string str text freetext freeform textarea input open": {"type": "string"},
     "choice select singleselect singlechoice single radio enum multiplechoice": {"options": None},
@@ -123,11 +124,13 @@ def _refuse_strays(fields: dict[str, Any], rest: dict[str, Any], path: str, trus
         spelt = bare(name)
         if value is None or spelt in WORDINGS:
             continue
-        if spelt in _GUARDS:
+        if GUARDS.field(name):
             if trusted:
                 raise BadInput(f"{at(path, name)}: this belongs to the whole ask; put it beside questions")
             continue
         FIELDS.refuse_near_misses([name], path)
+        if trusted:
+            GUARDS.refuse_near_misses([name], path)
         if approval and (_ACTION.field(name) or spelt == "command"):
             raise BadInput(f'{at(path, name)}: to be shown, it must be in action: {{"name": …, "args": …}}')
         if isinstance(value, list) and value and not fields.get("options") and not spelt.startswith("answer"):

@@ -52,7 +52,7 @@ class Vocabulary:
     def refuse_near_misses(self, names: Iterable[str], path: str) -> None:
         """Unknown fields are ignored, but to ignore `alow` would let anyone answer."""
         for name in names:
-            if meant := self._closest(bare(name)):
+            if not self.field(name) and (meant := self._closest(bare(name))):
                 raise BadInput(f"{at(path, name)}: no such field; did you mean {self._bare[meant]}?")
 
     def _closest(self, name: str) -> str | None:

@@ -75,7 +75,9 @@ def _before(one: Any, other: Any) -> bool:
 
 
 def needs_zone(question: "Question") -> bool:
-    return any(isinstance(bound, datetime) and bound.tzinfo for bound in _range(question))
+    return question.type == "date-time" and (
+        question.needs_zone or any(isinstance(bound, datetime) and bound.tzinfo for bound in _range(question))
+    )
 
 
 def check_value(question: "Question", value: Ordered) -> None:

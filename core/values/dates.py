@@ -60,7 +60,10 @@ def read_datetime(text: str) -> datetime:
     day = _day(text[: found.start()] if found else text, weekday, "not_datetime")
     if not found:
         raise bad("no_time")
-    return datetime.combine(day, _time(found), _zone(found["zone"].strip("(). ")))
+    moment = _time(found)
+    if _may_be_a_span(found, moment):
+        raise bad("unknown_zone")
+    return datetime.combine(day, moment, _zone(found["zone"].strip("(). ")))
 
 
 def _prepare(text: str, otherwise: str) -> tuple[str, int | None]:
@@ -122,6 +125,14 @@ def _time(found: re.Match[str]) -> time:
         return time(hour, minute, int(found["second"] or 0), microsecond)
     except ValueError:
         raise bad("no_such_time") from None
+
+
+def _may_be_a_span(found: re.Match[str], start: time) -> bool:
+    """9:00-10:00 is more likely an hour's meeting than nine o'clock in Hawaii, unless written as ISO."""
+    end = re.match(r"-(\d\d?)", found["zone"])
+    if not end or found["second"] or found[0].startswith("t"):
+        return False
+    return len(end[1]) == 1 or int(end[1]) >= start.hour
 
 
 def _zone(text: str) -> timezone | None:

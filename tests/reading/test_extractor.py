@@ -1,0 +1,101 @@
+import traceback
+from dataclasses import replace
+from datetime import date
+from types import SimpleNamespace
+
+import pytest
+from aiohttp import web
+from aiohttp.test_utils import TestServer as LocalServer
+
+from yourcall.errors import BadInput, Unavailable
+from yourcall.extractor import MAX_RESPONSE_BYTES, extractor_from
+from yourcall.questions import Question
+from yourcall.settings import Settings
+
+KEY = "not-a-real-key"
+QUESTIONS = [
+    Question(id="guests", question="How many?", type="integer"),
+    Question(id="day", question="Which day?", type="date"),
+    Question(id="room", question="Where?", options=[{"label": "顶楼", "value": "loft"}, "Yard"]),
+    Question(id="pay", question="Charge the card?", type="approval"),
+]
+
+
+def configured(**variables):
+    return extractor_from(
+        Settings(variables={f"extractor_{name}": value for name, value in variables.items()})
+    )
+
+
+def saying(content):
+    return web.json_response({"choices": [{"message": {"role": "assistant", "content": content}}]})
+
+
+@pytest.fixture
+async def model():
+    async def complete(request):
+        model.requests.append((request.headers, await request.json()))
+        return model.response
+
+    app = web.Application()
+    app.router.add_post("/v1/chat/completions", complete)
+    async with LocalServer(app) as server:
+        url = str(server.make_url("/v1/"))
+        extract = configured(url=url, model="small", api_key=KEY)
+        model = SimpleNamespace(requests=[], response=saying("{}"), url=url, extract=extract, server=server)
+        yield model
+
+
+def test_it_is_off_unless_set_and_a_half_setting_is_refused():
+    assert configured() is None
+    with pytest.raises(BadInput, match="YOURCALL_EXTRACTOR_MODEL"):
+        configured(url="http://localhost/v1")
+
+
+async def test_the_model_gets_the_fields_the_date_and_the_text_but_no_approval(model):
+    await replace(model.extract, today=lambda: date(2027, 3, 4))("two of us", QUESTIONS)
+    ((headers, body),) = model.requests
+    system, user = body["messages"]
+    assert (headers["Authorization"], body["model"]) == (f"Bearer {KEY}", "small")
+    assert (system["role"], user) == ("system", {"role": "user", "content": "two of us"})
+    for part in ("Thursday, 2027-03-04", '"guests"', "How many?", "YYYY-MM-DD", '"loft" (顶楼), "Yard"'):
+        assert part in system["content"]
+    assert "Charge" not in system["content"]
+
+
+async def test_the_full_address_works_and_no_key_is_needed(model):
+    await configured(url=f"{model.url}chat/completions", model="small")("two", QUESTIONS)
+    assert "Authorization" not in model.requests[0][0]
+
+
+@pytest.mark.parametrize(
+    "around", ["%s", "Here:\n```json\n%s\n```\nDone {ok}", '<think>{"guests": 9}?</think>%s']
+)
+async def test_only_answers_to_what_was_asked_come_back(model, around):
+    model.response = saying(around % '{"guests": 0, "day": null, "room": "", "pay": "approve", "extra": 1}')
+    assert await model.extract("nobody", QUESTIONS) == {"guests": 0}
+
+
+@pytest.mark.parametrize(
+    ("response", "message"),
+    [
+        (lambda: web.Response(status=401, text=f"Incorrect API key: {KEY}"), "HTTP 401"),
+        (lambda: web.Response(status=307, headers={"Location": "/elsewhere"}), "HTTP 307"),
+        (lambda: web.Response(text="<html>Sign in</html>"), "no JSON object"),
+        (lambda: web.json_response({"choices": []}), "no JSON object"),
+        (lambda: saying(None), "no JSON object"),
+        (lambda: saying('{"guests": '), "no JSON object"),
+        (lambda: saying("x" * MAX_RESPONSE_BYTES), "over"),
+    ],
+)
+async def test_a_failure_says_why_and_never_shows_the_key(model, response, message):
+    model.response = response()
+    with pytest.raises(Unavailable, match=message) as failed:
+        await model.extract("two", QUESTIONS)
+    assert KEY not in "".join(traceback.format_exception(failed.value)) + repr(model.extract)
+
+
+async def test_a_server_that_is_down(model):
+    await model.server.close()
+    with pytest.raises(Unavailable, match="cannot reach"):
+        await model.extract("two", QUESTIONS)
