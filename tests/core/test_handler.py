@@ -1,0 +1,222 @@
+"""`QuestionHandler`, from the agent's side, with a real store and a simulated chat."""
+
+import asyncio
+import threading
+
+import pytest
+
+import yourcall
+from tests.core.play import DEPLOY, REGION, SEATS
+from yourcall import BadInput, KeyConflict, NotAnswered, NotFound, QuestionHandler, TooManyAsks, YourcallError
+from yourcall.testing import DECLINE, TIMEOUT, scripted
+
+
+async def test_handle_returns_the_answers_and_announces_each_once(chat, ann, human):
+    announced = []
+    asking = asyncio.create_task(
+        human.handle([REGION, SEATS], on_answer=lambda *args: announced.append(args))
+    )
+    await ann.tap(await chat.card(), "EU")
+    await ann.tap(await chat.card(button="Back"), "Back")
+    await ann.tap(await chat.card(button="US"), "US")
+    await ann.reply(await chat.card("How many"), "2")
+    assert await asking == {"region": ["US"], "seats": ["2"]}
+    assert announced == [("region", ["US"]), ("seats", ["2"])]
+
+
+async def test_a_failing_on_answer_loses_no_answer(caplog):
+    async def broken(*_):
+        raise RuntimeError
+
+    async with scripted("EU") as human:
+        assert await human.handle(REGION, on_answer=broken) == {"region": ["EU"]}
+    assert "on_answer failed" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("question", "item", "status"),
+    [
+        (REGION, DECLINE, "declined"),
+        (REGION, TIMEOUT, "expired"),
+        (DEPLOY, "reject", "answered"),
+        (DEPLOY, {"decision": "edit", "args": {"replicas": 1}}, "answered"),
+        (DEPLOY | {"default": "reject"}, TIMEOUT, "defaulted"),
+    ],
+)
+async def test_handle_raises_unless_the_agent_may_go_ahead(question, item, status):
+    async with scripted(item) as human:
+        with pytest.raises(NotAnswered) as raised:
+            await human.handle(question)
+    assert raised.value.result.status == status
+
+
+@pytest.mark.parametrize(
+    ("questions", "options", "cause"),
+    [
+        (REGION, {"to": "pigeon:1"}, "unknown kind of destination"),
+        (REGION, {"to": "slack:C1"}, "slack is not set up"),
+        (REGION, {"to": "telegram:"}, "telegram"),
+        (REGION | {"default": "Mars"}, {}, "default"),
+        ([REGION, REGION], {}, "repeated"),
+        ([{"question": "Well?"}] * 21, {}, "20"),
+        (REGION, {"alow": ["anyone"]}, "alow"),
+        (REGION, {"allow": "slack:U1"}, "nobody could answer"),
+        (DEPLOY, {"to": "telegram:-100123"}, "must say who may give it"),
+        (DEPLOY, {"quorum": 2}, "only 1 could"),
+        (REGION, {"follows": "nothing"}, "follows"),
+        (REGION, {"callback_url": "https://example.com/"}, "YOURCALL_CALLBACK_HOSTS"),
+    ],
+)
+async def test_bad_input_is_named_and_stores_nothing(human, questions, options, cause):
+    with pytest.raises(BadInput, match=cause):
+        await human.ask(questions, **options)
+    assert (await human.asks()).asks == []
+
+
+async def test_with_nowhere_to_send_it_an_ask_is_refused(start):
+    with pytest.raises(BadInput, match="nowhere to send"):
+        await (await start()).ask(REGION)
+
+
+async def test_a_handler_that_is_not_running_says_so():
+    with pytest.raises(YourcallError, match="async with"):
+        await QuestionHandler().ask(REGION)
+
+
+async def test_a_key_gives_one_ask_and_one_card_before_and_after_it_settles(chat, ann, human):
+    racing = await asyncio.gather(*(human.submit(REGION, key="k") for _ in range(10)))
+    await ann.tap(await chat.card(), "EU")
+    again = await human.ask(REGION, key="k")
+    assert {result.id for result in racing} == {again.id}
+    assert (again.values, len(chat.messages)) == ({"region": "EU"}, 1)
+    with pytest.raises(KeyConflict):
+        await human.submit(SEATS, key="k")
+
+
+async def test_a_key_lapses_on_cancellation_and_a_day_after_settling(chat, ann, human, clock):
+    cancelled = await human.cancel((await human.submit(SEATS, key="k")).id)
+    answered = await human.submit(REGION, key="k")
+    await ann.tap(await chat.card("region"), "EU")
+    await clock.advance(24 * 3600 - 1)
+    assert (await human.submit(REGION, key="k")).id == answered.id
+    await clock.advance(1)
+    assert (await human.submit(REGION, key="k")).id not in (answered.id, cancelled.id)
+
+
+async def test_the_same_question_without_a_key_is_asked_again(human):
+    assert (await human.submit(REGION)).id != (await human.submit(REGION)).id
+
+
+@pytest.mark.parametrize(("key", "status"), [(None, "cancelled"), ("k", "pending")])
+async def test_an_interrupted_caller_withdraws_only_an_unkeyed_ask(chat, human, key, status):
+    asking = asyncio.create_task(human.ask(REGION, key=key))
+    await chat.card()
+    asking.cancel()
+    with pytest.raises(asyncio.CancelledError):
+        await asking
+    assert [ask.status for ask in (await human.asks()).asks] == [status]
+
+
+async def test_a_wait_that_ends_cancels_nothing(human):
+    ask = await human.submit(REGION)
+    assert (await human.wait(ask.id, 0.01)).status == "pending"
+    with pytest.raises(NotFound):
+        await human.wait("0" * 24)
+
+
+async def test_the_cap_on_open_asks_frees_up(chat, ann, start):
+    human = await start(chat, TO=ann.direct, MAX_OPEN_ASKS=2)
+    results = await asyncio.gather(*(human.submit(REGION) for _ in range(3)), return_exceptions=True)
+    assert [type(result) for result in results] == [yourcall.Result, yourcall.Result, TooManyAsks]
+    await human.cancel(results[0].id)
+    assert (await human.submit(REGION)).status == "pending"
+
+
+async def test_asks_are_listed_in_pages(human):
+    ids = [(await human.submit(REGION)).id for _ in range(4)]
+    await human.cancel(ids.pop(1))
+    first = await human.asks(yourcall.Status.PENDING, limit=2)
+    rest = await human.asks(yourcall.Status.PENDING, after=first.next)
+    assert ([ask.id for ask in first.asks + rest.asks], rest.next) == (ids, None)
+
+
+async def test_the_audit_trail_says_who_did_what(chat, ann, human, clock):
+    bob = chat.person("Bob")
+    ask = await human.submit(DEPLOY, to=chat.shared, allow=ann.id)
+    card = await chat.card()
+    await bob.tap(card, "Approve")
+    await clock.advance(300)
+    await ann.tap(card, "Approve")
+    trail = [(entry.type, entry.by) for entry in await human.events(ask.id) if entry.type != "delivered"]
+    assert trail == [
+        ("created", None),
+        ("refused", bob.id),
+        ("reminded", None),
+        ("answer", ann.id),
+        ("answered", ann.id),
+    ]
+
+
+async def test_a_thousand_agents_wait_without_a_thread_each(chat, ann, human):
+    threads = threading.active_count()
+    waiting = [asyncio.create_task(human.ask(REGION | {"question": f"Number {n}?"})) for n in range(1000)]
+    await chat.until(lambda: len(chat.messages) == 1000)
+    assert threading.active_count() < threads + 10
+    await ann.tap(await chat.card("Number 617?"), "US")
+    assert (await waiting[617]).values == {"region": "US"}
+    assert sum(task.done() for task in waiting) == 1
+    for task in waiting:
+        task.cancel()
+    await asyncio.wait(waiting)
+
+
+async def test_an_answer_racing_the_default_gives_one_outcome(chat, ann, human, clock):
+    asks = [await human.submit(REGION | {"question": f"Number {n}?", "default": "US"}) for n in range(200)]
+    await chat.until(lambda: len(chat.messages) == 200)
+    cards = list(chat.messages)
+    await clock.advance(299)
+    taps = [asyncio.create_task(ann.tap(card, "EU")) for card in cards[:100]]
+    await asyncio.wait(taps, return_when=asyncio.FIRST_COMPLETED)
+    late = (ann.tap(card, "EU") for card in cards[100:])
+    await asyncio.gather(*late, clock.advance(301), *taps)
+    outcomes = set()
+    for number, ask in enumerate(asks):
+        result = await human.wait(ask.id)
+        outcomes.add((result.status, result.values["region"]))
+        card = next(card for card in cards if f"Number {number}?" in card.text)
+        await chat.until(lambda card=card: not card.buttons)
+        assert result.status in card.text.lower()
+        assert sum(entry.type in ("answered", "defaulted") for entry in await human.events(ask.id)) == 1
+    assert outcomes == {("answered", "EU"), ("defaulted", "US")}
+
+
+async def test_a_sleeping_laptop_hears_the_tap_before_the_deadline(chat, ann, human, clock):
+    ask = await human.submit(REGION | {"default": "US"})
+    card = await chat.card()
+    await clock.sleep(3600)
+    await ann.tap(card, "EU")
+    assert (await human.wait(ask.id)).values == {"region": "EU"}
+
+
+async def test_apscheduler_fills_in_the_default_in_real_time(chat, ann, environment):
+    settings = yourcall.Settings.load(environ=environment(chat, TO=ann.direct))
+    async with QuestionHandler(settings=settings) as human:
+        await human.submit("Is it on?")
+        await chat.card()
+        result = await human.ask(REGION | {"default": "US"}, timeout=1, remind_every=None)
+    assert (result.status, result.values) == ("defaulted", {"region": "US"})
+
+
+@pytest.mark.parametrize("inside_a_loop", [False, True])
+async def test_the_one_liner_blocks_until_the_tap(chat, ann, environment, monkeypatch, inside_a_loop):
+    for name, value in environment(chat, TO=ann.direct).items():
+        monkeypatch.setenv(name, value)
+
+    async def notebook_cell():
+        return yourcall.ask(REGION)
+
+    work = (asyncio.run, notebook_cell()) if inside_a_loop else (yourcall.ask, REGION)
+    asking = asyncio.create_task(asyncio.to_thread(*work))
+    await ann.tap(await chat.card(), "US")
+    assert (await asking).values == {"region": "US"}
+    assert not chat.messages[0].buttons
