@@ -1,0 +1,5 @@
+import sys
+
+from yourcall.handlers.cli import main
+
+sys.exit(main())

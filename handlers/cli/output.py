@@ -1,0 +1,44 @@
+"""Results go to stdout and everything else to stderr. Neither can carry a terminal escape."""
+
+import json
+import re
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from enum import IntEnum
+
+from yourcall.text import harmless
+
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+class Exit(IntEnum):
+    OK = 0
+    FAILED = 1
+    BAD_INPUT = 2
+
+
+def emit(text: str) -> None:
+    """Unlike `harmless`, this masks nothing: a script must get the answer that was given."""
+    print(_CONTROLS.sub(lambda found: f"\\u{ord(found[0]):04x}", text.replace("\r\n", "\n")), flush=True)
+
+
+def emit_json(value: object) -> None:
+    """Exact, since `emit` spells control characters as JSON does."""
+    emit(json.dumps(value, ensure_ascii=False, indent=2 if sys.stdout.isatty() else None))
+
+
+def emit_table(rows: Sequence[Sequence[str]]) -> None:
+    """The last column may be of any width."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        emit("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
+
+
+def remark(text: str) -> None:
+    with suppress(OSError):  # the terminal may have hung up
+        print(harmless(text), file=sys.stderr, flush=True)
+
+
+def complain(text: str) -> None:
+    remark(f"yourcall: {text}")
