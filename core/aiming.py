@@ -23,6 +23,7 @@ class Aim(NamedTuple):
 class Miss(Enum):
     NOTHING_OPEN = "nothing_open"
     UNCLEAR = "which_one"
+    REPLACED = "stale"
 
 
 class Aims:
@@ -52,6 +53,18 @@ class Aims:
                 return Link(bot.identity, message, ask_id, slot.destination, Kind.CARD), True
         return None
 
+    async def card_in(self, bot: Bot, chat: str, ask_id: str) -> Message | None:
+        """The ask's present card in a chat, for platforms whose taps do not say which message bore them."""
+        if card := await self._card_in(bot, chat, ask_id):
+            return card
+        await self._stations.of(bot).courier.landed(_OVERTAKING)
+        return await self._card_in(bot, chat, ask_id)
+
+    async def _card_in(self, bot: Bot, chat: str, ask_id: str) -> Message | None:
+        cards = (link for link in await self._links.of(ask_id) if link.kind is Kind.CARD)
+        here = (card.message for card in cards if (card.bot, card.message.chat) == (bot.identity, chat))
+        return next(here, None)
+
     async def of_reply(self, bot: Bot, reply: Reply) -> Aim | Miss:
         chat = reply.message.chat
         if reply.to is None and not reply.direct:
@@ -66,6 +79,8 @@ class Aims:
             return Miss.UNCLEAR
         if bot.threaded:
             return await self._in_thread(bot, reply, target)
+        if target.kind is Kind.RETIRED:
+            return Miss.REPLACED
         return Aim(target, Button.unpack(target.shows) if target.kind is Kind.NOTE and target.shows else None)
 
     async def _loose(self, bot: Bot, reply: Reply) -> Aim | Miss:

@@ -45,6 +45,7 @@ class Desk:
         self.inbox = Inbox(store)
         self.waiting_for = self.inbox.waiting_for
         self._aims = Aims(store, stations)
+        self.card_in = self._aims.card_in
         self._store = store
         self._ledger = ledger
         self._stations = stations
@@ -118,7 +119,7 @@ class Desk:
             return Reaction()
         aim = await self._aims.of_reply(bot, reply)
         if isinstance(aim, Miss):
-            return self._hint(aim.value) if reply.direct else Reaction()
+            return self._hint(aim.value) if reply.direct or aim is Miss.REPLACED else Reaction()
         return await self._type(
             bot, reply, aim, aim.link._replace(message=reply.message, kind=Kind.REPLY, shows="")
         )

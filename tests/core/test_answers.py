@@ -97,6 +97,8 @@ def test_values_come_from_known_then_extracted_then_the_person():
 def test_what_was_extracted_is_never_returned_unconfirmed():
     result = Play(SEATS, found={"seats": 2}).wait(600).result
     assert (result.status, result.answers) == ("expired", {})
+    play = Play(SEATS | {"default": 1}, REGION | {"default": "EU"}, found={"seats": 2}).wait(600)
+    assert play.result.values == {"seats": 1, "region": "EU"}
 
 
 def test_any_answer_can_be_corrected_in_the_summary():

@@ -40,7 +40,17 @@ QUESTIONS = [
 VALUES = ["EU", "2", "9", "x", "approve", "reject", "yes", "two of us in the EU"]
 
 people = st.sampled_from([ANN, ANN, ANN, BOB, BOB, CAT, GUEST])
-by_id = st.dictionaries(st.sampled_from([q["id"] for q in QUESTIONS]), st.sampled_from(VALUES), max_size=3)
+by_id = st.fixed_dictionaries(
+    {},
+    optional={
+        "region": st.just("EU"),
+        "tier": st.just("a"),
+        "parts": st.just(["x"]),
+        "seats": st.sampled_from([2, 9]),
+        "deploy": st.sampled_from(["approve", "reject"]),
+        "wipe": st.just("approve"),
+    },
+)
 any_index = st.integers(0, 60)
 
 
@@ -82,6 +92,8 @@ class Rules(RuleBasedStateMachine):
         assert before.is_open or not changed, "a settled ask changed"
         if (person := getattr(event, "person", None)) and not (before.is_open and self.is_allowed(person)):
             assert not changed and outcome.notice and not outcome.prompt
+        if isinstance(event, Tapped) and event.button.verb is not Verb.MORE_TIME:
+            assert event.button.step == before.state.step or not changed, "a tap reached another question"
         if changed:
             self.ask, self.last = outcome.ask, event
             self.seen.append(self.ask)
@@ -93,9 +105,10 @@ class Rules(RuleBasedStateMachine):
         allow = self.request.allow
         return person is not GUEST if allow is None else allow == ["anyone"] or person.id in allow
 
-    def tap_on(self, shown, person, index):
-        if controls := card_of(shown).controls:
-            button = controls[index % len(controls)].button
+    def tap_on(self, shown, person, which):
+        if buttons := [control.button for control in card_of(shown).controls]:
+            by_verb = {button.verb: button for button in buttons}
+            button = by_verb[which] if isinstance(which, Verb) else buttons[which % len(buttons)]
             if button.verb is Verb.APPROVE:
                 self.consent[shown.question.id, repr(shown.args)].add(person.id)
             return self.happen(Tapped(person, Button.unpack(button.pack())))
@@ -112,10 +125,15 @@ class Rules(RuleBasedStateMachine):
     def tap_a_stale_card(self, person, version, index):
         self.tap_on(self.seen[version % len(self.seen)], person, index)
 
-    @rule(person=people, version=any_index, text=st.sampled_from(["2", "5"]))
-    def edit_then_let_another_approve_an_old_card(self, person, version, text):
-        self.happen(Typed(person, text, Button("a1", self.ask.state.step, Verb.EDIT_ARG, 0)))
-        self.tap_a_stale_card(BOB, version, 0)
+    @precondition(lambda self: self.ask.question and self.ask.question.action)
+    @rule(text=st.sampled_from(["2", "5"]), reads_again=st.booleans())
+    def edit_between_two_votes(self, text, reads_again):
+        if self.request.quorum > 1 and not self.ask.state.draft.votes:
+            self.tap_on(self.ask, ANN, Verb.APPROVE)
+            self.tap_on(self.ask, ANN, Verb.APPROVE)
+        before = self.ask
+        self.happen(Typed(BOB, text, Button("a1", self.ask.state.step, Verb.EDIT_ARG, 0)))
+        self.tap_on(self.ask if reads_again else before, BOB, Verb.APPROVE)
 
     @rule(person=people, step=st.integers(0, 4), verb=st.sampled_from(Verb), arg=st.integers(0, 4))
     def forge(self, person, step, verb, arg):
@@ -161,6 +179,11 @@ class Rules(RuleBasedStateMachine):
         assert (self.ask.due_at or self.now + 1) > self.now, "the timer would spin"
         if was_open and not self.ask.is_open and not shown:
             assert self.ask.state.status is not Status.DEFAULTED or self.seen[-2].state.draft.reading
+
+    @precondition(lambda self: self.ask.is_open and self.ask.state.deadline)
+    @rule(shown=st.booleans())
+    def run_out_the_time(self, shown):
+        self.wait(max(self.ask.state.deadline - self.now, 0), outage=False, deaf=False, shown=shown)
 
     @precondition(lambda self: len(self.seen) > 4)
     @rule(event=st.sampled_from([Cancelled(), Failed("chat:1", "gone"), Failed("chat:2", "gone")]))
@@ -230,4 +253,4 @@ class Rules(RuleBasedStateMachine):
 
 
 TestRules = Rules.TestCase
-TestRules.settings = settings(max_examples=250, stateful_step_count=20)
+TestRules.settings = settings(max_examples=400, stateful_step_count=20)
