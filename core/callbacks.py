@@ -61,6 +61,10 @@ class Callbacks:
             for ask_id, attempts in await self._store.database.read(sql, self._clock.now(), room):
                 self._tasks.spawn(self._attempt(ask_id, attempts))
 
+    async def count_owed(self) -> int:
+        count: int = (await self._store.database.read("SELECT count(*) FROM callbacks"))[0][0]
+        return count
+
     async def close(self) -> None:
         await self._tasks.wait(3)
         await self._tasks.cancel()

@@ -1,0 +1,153 @@
+"""The agents' API. Writes are shielded, because a handler is cancelled when its connection drops."""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+from aiohttp import web
+from pydantic import BaseModel, Field, JsonValue
+
+from yourcall.account import Account
+from yourcall.engine import Engine
+from yourcall.errors import BadInput, NotAnswered, TooLarge, Unavailable
+from yourcall.handlers.dialects import answer_in_dialect
+from yourcall.handlers.http.queries import AUTO, Asking, Listing, Waiting
+from yourcall.handlers.http.tokens import Tokens
+from yourcall.handlers.http.wire import Malformed, Trail
+from yourcall.reader import load_json, read_request
+from yourcall.request import MAX_REQUEST_BYTES, Request
+from yourcall.result import Result, Status
+from yourcall.validation import refusing
+
+Translate = Callable[[Result], JsonValue]
+
+
+class Translated(Result):
+    """A result that was asked for with `dialect`."""
+
+    reply: JsonValue = Field(description="Null while pending, or if the dialect cannot say what happened.")
+
+
+def respond(body: BaseModel, status: int = 200) -> web.Response:
+    return web.Response(body=body.model_dump_json().encode(), status=status, content_type="application/json")
+
+
+class Api:
+    def __init__(self, engine: Engine, tokens: Tokens) -> None:
+        self._engine = engine
+        self._tokens = tokens
+        self._closing = False
+        self.long_polls = 0
+
+    def routes(self) -> list[web.RouteDef]:
+        return [
+            web.post("/v1/asks", self._ask),
+            web.get("/v1/asks", self._list),
+            web.get("/v1/asks/{id}", self._wait),
+            web.delete("/v1/asks/{id}", self._cancel),
+            web.get("/v1/asks/{id}/events", self._events),
+            web.post("/v1/asks/{id}/lease", self._renew),
+        ]
+
+    async def release(self, app: web.Application) -> None:
+        """Answer every long poll with `pending`, those that are only just beginning included."""
+        self._closing = True
+        while self.long_polls:
+            self._engine.waiters.dismiss()
+            await asyncio.sleep(0.01)
+
+    async def _ask(self, request: web.Request) -> web.Response:
+        account, query = await self._tokens.account(request), Asking.of(request)
+        asked, translate = _read(await _body(request), query, request.headers.get("Idempotency-Key"))
+        result, is_new = await asyncio.shield(account.place(asked))
+        if query.wait:
+            # The ask is stored, so whatever happens now the caller must learn its id.
+            with suppress(Unavailable):
+                result = await self._outcome(request, account, result, query.wait)
+        return respond(_translated(result, translate), 201 if is_new else 200)
+
+    async def _wait(self, request: web.Request) -> web.Response:
+        account, query = await self._tokens.account(request), Waiting.of(request)
+        result, translate = await account.wait(request.match_info["id"], 0), None
+        if query.dialect == AUTO:
+            raise BadInput("dialect: name it; only the request that asks can be answered with 'auto'")
+        if query.dialect:
+            asked = (await self._engine.ledger.get(result.id)).request
+            questions = [
+                question.model_dump(by_alias=True, exclude_defaults=True) for question in asked.questions
+            ]
+            translate = _translator({"questions": questions}, asked, query.dialect)
+        if query.wait:
+            result = await self._outcome(request, account, result, query.wait)
+        return respond(_translated(result, translate))
+
+    async def _outcome(self, request: web.Request, account: Account, so_far: Result, wait: float) -> Result:
+        if so_far.status is not Status.PENDING or self._closing:
+            return so_far
+        self.long_polls += 1
+        try:
+            result = await account.wait(so_far.id, wait)
+        except Unavailable:
+            if self._closing:
+                return so_far
+            raise
+        finally:
+            self.long_polls -= 1
+        await self._tokens.account(request)  # it may have been revoked meanwhile
+        return result
+
+    async def _cancel(self, request: web.Request) -> web.Response:
+        account = await self._tokens.account(request)
+        return respond(await asyncio.shield(account.cancel(request.match_info["id"])))
+
+    async def _renew(self, request: web.Request) -> web.Response:
+        account = await self._tokens.account(request)
+        await asyncio.shield(account.renew(request.match_info["id"]))
+        return web.Response(status=204)
+
+    async def _list(self, request: web.Request) -> web.Response:
+        account, query = await self._tokens.account(request), Listing.of(request)
+        return respond(await account.asks(query.status, query.after, query.limit))
+
+    async def _events(self, request: web.Request) -> web.Response:
+        account = await self._tokens.account(request)
+        return respond(Trail(events=await account.events(request.match_info["id"])))
+
+
+async def _body(request: web.Request) -> bytes:
+    """Refused on its stated length if possible, before any of it is read."""
+    if (request.content_length or 0) <= MAX_REQUEST_BYTES:
+        with suppress(web.HTTPRequestEntityTooLarge):
+            return await request.read()
+    raise TooLarge(f"the request is over the limit of 1 MiB ({MAX_REQUEST_BYTES:,} bytes); shorten it")
+
+
+def _read(body: bytes, query: Asking, key: str | None) -> tuple[Request, Translate | None]:
+    try:
+        data = load_json(body)
+    except TooLarge:
+        raise
+    except BadInput as error:
+        raise Malformed(str(error)) from None
+    with refusing():
+        asked = read_request(Request.model_validate(data) if query.strict else data, key=key or None)
+    return asked, _translator(data, asked, query.dialect) if query.dialect else None
+
+
+def _translator(data: Any, asked: Request, dialect: str) -> Translate:
+    translate = partial(answer_in_dialect, data, asked, dialect=None if dialect == AUTO else dialect)
+    # A dialect that does not fit is refused now, and not after somebody has answered.
+    with suppress(NotAnswered):
+        translate(Result(id="", status=Status.EXPIRED))
+    return translate
+
+
+def _translated(result: Result, translate: Translate | None) -> Result:
+    if translate is None:
+        return result
+    try:
+        return Translated(**dict(result), reply=translate(result))
+    except (NotAnswered, BadInput):
+        return Translated(**dict(result), reply=None)

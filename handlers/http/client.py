@@ -1,0 +1,235 @@
+"""The thin client: a Service whose asks live on the server at YOURCALL_URL."""
+
+import asyncio
+import math
+import os
+import random
+import secrets
+import socket
+import ssl
+from time import monotonic
+from typing import Self, TypeVar
+from urllib.parse import urlencode
+
+from pydantic import BaseModel, ValidationError
+
+from yourcall.errors import BadInput, NotFound, Unavailable
+from yourcall.handlers.http.pool import Lost, NotHttp, NotSent, Pool, Response
+from yourcall.handlers.http.wire import KINDS, Problem, Trail, Unauthorized
+from yourcall.request import Request
+from yourcall.result import Entry, Page, Result, Status
+from yourcall.settings import Settings
+from yourcall.tasks import backoff
+
+Reply = TypeVar("Reply", bound=BaseModel)
+
+LONGEST_POLL = 55.0
+"""Under the minute after which most proxies drop a quiet connection."""
+
+RESTARTING = 60.0
+"""How long a call is retried once there has been a sign of a server."""
+
+FIRST_CONTACT = 1.0
+"""How long it is retried if there has been none, since the URL may simply be wrong."""
+
+_ANSWERING = 30.0
+_MOST_DEADLINES = 10_000
+
+
+class _Outage(Unavailable):
+    """Worth trying again, for `patience` seconds."""
+
+    def __init__(self, message: str, patience: float) -> None:
+        super().__init__(message)
+        self.patience = patience
+
+
+class Client:
+    """Use it with `async with`. It connects when it is first used."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._url = settings.url or ""
+        headers = [("authorization", f"Bearer {_token(settings)}"), ("content-type", "application/json")]
+        try:
+            self._pool = Pool(self._url, [*headers, ("user-agent", "yourcall")])
+        except ValueError as error:
+            raise BadInput(f"YOURCALL_URL: {error}") from None
+        self._reached = False
+        self._closed = False
+        self._down_since: float | None = None
+        self._deadlines: dict[str, float] = {}
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        self._closed = True
+        self._pool.close()
+
+    async def submit(self, request: Request) -> Result:
+        body = self._completed(request).model_dump_json(exclude_unset=True).encode()
+        result = self._read(Result, await self._call("POST", "/v1/asks?strict=true", body))
+        if result.status is Status.PENDING and request.timeout and request.on_timeout == "default":
+            self._deadlines.setdefault(result.id, monotonic() + request.timeout)
+            if len(self._deadlines) > _MOST_DEADLINES:
+                del self._deadlines[next(iter(self._deadlines))]
+        return result
+
+    async def wait(self, ask_id: str, timeout: float | None = None) -> Result:
+        """An outage is waited out, and is `pending` to a caller whose own timeout comes first."""
+        path = _path(ask_id)
+        if timeout is not None and timeout <= 0:
+            return self._read(Result, await self._call("GET", path))
+        result, failures = Result(id=ask_id, status=Status.PENDING), 0
+        end = math.inf if timeout is None else monotonic() + timeout
+        while result.status is Status.PENDING and (left := end - monotonic()) > 0:
+            poll = min(left, LONGEST_POLL)
+            target = f"{path}?wait={poll + 0.001:.3f}"
+            try:
+                send = self._attempt if self._reached else self._call
+                result, failures = self._read(Result, await send("GET", target, wait=poll)), 0
+            except _Outage as outage:
+                if self._hopeless(ask_id):
+                    raise Unavailable(f"{outage}; the outcome of the ask {ask_id} is unknown") from None
+                failures += 1
+                await asyncio.sleep(min(_pause(failures), end - monotonic()))
+        if result.status is not Status.PENDING:
+            self._deadlines.pop(ask_id, None)
+        return result
+
+    async def cancel(self, ask_id: str) -> Result:
+        return self._read(Result, await self._call("DELETE", _path(ask_id)))
+
+    async def renew(self, ask_id: str) -> None:
+        await self._call("POST", f"{_path(ask_id)}/lease")
+
+    async def asks(self, status: Status | None = None, after: str | None = None, limit: int = 100) -> Page:
+        query = urlencode({"status": status or "", "after": after or "", "limit": limit})
+        return self._read(Page, await self._call("GET", f"/v1/asks?{query}"))
+
+    async def events(self, ask_id: str) -> list[Entry]:
+        return self._read(Trail, await self._call("GET", f"{_path(ask_id)}/events")).events
+
+    def _completed(self, request: Request) -> Request:
+        """With this side's defaults, which come before the server's, and with a key."""
+        settings = self._settings
+        defaults: dict[str, object] = {
+            # It makes a retry find the ask whose response was lost. The caller's own request stays
+            # unkeyed, so an interrupted caller still withdraws the ask, and its lease still runs out.
+            "key": f"retry:{secrets.token_hex(16)}",
+            "locale": settings.locale if "locale" in settings.model_fields_set else None,
+        }
+        if request.to or not request.follows:
+            defaults |= {"to": settings.to, "allow": settings.allow}
+        missing = {name: value for name, value in defaults.items() if value and not getattr(request, name)}
+        return request.model_copy(update=missing)
+
+    def _hopeless(self, ask_id: str) -> bool:
+        """Whether the ask's own time is up, and the server has been away for longer than a restart."""
+        now = monotonic()
+        return now > self._deadlines.get(ask_id, math.inf) and now - (self._down_since or now) > RESTARTING
+
+    async def _call(self, method: str, target: str, body: bytes = b"", wait: float = 0) -> bytes:
+        """Every call is safe to repeat."""
+        began, failures, patience = monotonic(), 0, 0.0
+        while True:
+            try:
+                return await self._attempt(method, target, body, wait)
+            except _Outage as outage:
+                failures, patience = failures + 1, max(patience, outage.patience)
+                if monotonic() - began >= patience:
+                    raise Unavailable(str(outage)) from None
+            await asyncio.sleep(_pause(failures))
+
+    async def _attempt(self, method: str, target: str, body: bytes = b"", wait: float = 0) -> bytes:
+        if self._closed:
+            raise Unavailable("yourcall is shutting down; the ask stays open")
+        try:
+            answer = self._accept(await self._send(method, target, body, wait))
+        except _Outage:
+            self._down_since = self._down_since or monotonic()
+            raise
+        self._reached, self._down_since = True, None
+        return answer
+
+    async def _send(self, method: str, target: str, body: bytes, wait: float) -> Response:
+        try:
+            return await self._pool.request(method, target, body, wait + _ANSWERING)
+        except NotSent as error:
+            raise self._unreachable(_why(error.__cause__)) from None
+        except Lost as error:
+            raise self._unreachable(str(error)) from None
+        except NotHttp:
+            raise self._stranger("it does not speak HTTP") from None
+
+    def _accept(self, response: Response) -> bytes:
+        if 200 <= response.status < 300:
+            return response.body
+        try:
+            problem = Problem.model_validate_json(response.body)
+        except ValidationError:
+            # A proxy's own page.
+            if response.status >= 500 or response.status in (408, 429):
+                raise self._unreachable(f"HTTP {response.status}") from None
+            problem = Problem(error="", code="")
+        if problem.code == "unauthorized":
+            raise Unauthorized(f"YOURCALL_API_TOKEN: the server at {self._url} does not accept it")
+        if problem.code == "unavailable":
+            raise _Outage(problem.error, FIRST_CONTACT)
+        if problem.code in KINDS:
+            raise KINDS[problem.code][0](problem.error)
+        if response.status >= 500:
+            raise Unavailable(problem.error)
+        raise self._stranger(f"HTTP {response.status}")
+
+    def _read(self, model: type[Reply], body: bytes) -> Reply:
+        try:
+            return model.model_validate_json(body)
+        except ValidationError:
+            raise self._stranger("its answer is something else") from None
+
+    def _unreachable(self, why: str) -> _Outage:
+        advice = "" if self._reached else ". Check YOURCALL_URL, and that `yourcall serve` is running"
+        patience = RESTARTING if self._reached else FIRST_CONTACT
+        return _Outage(f"cannot reach the server at {self._url}: {why}{advice}", patience)
+
+    def _stranger(self, why: str) -> BadInput:
+        return BadInput(f"YOURCALL_URL: {self._url} is not the address of a yourcall server ({why})")
+
+
+def _token(settings: Settings) -> str:
+    if settings.api_token is None:
+        raise Unauthorized(
+            "YOURCALL_API_TOKEN: the server at YOURCALL_URL needs one. Make one there with `yourcall token`"
+        )
+    token = settings.api_token.get_secret_value()
+    if not (token.isascii() and token.isprintable()):
+        raise Unauthorized("YOURCALL_API_TOKEN: it has characters that no token has; copy it again")
+    return token
+
+
+def _path(ask_id: str) -> str:
+    if not (ask_id.isascii() and ask_id.isalnum() and len(ask_id) < 200):
+        raise NotFound.of(ask_id)
+    return f"/v1/asks/{ask_id}"
+
+
+def _pause(failures: int) -> float:
+    # Uneven, so that a thousand waiters do not all return in the same instant.
+    return backoff(failures, most=2) * random.uniform(0.25, 0.5)
+
+
+def _why(error: BaseException | None) -> str:
+    match error:
+        case ssl.SSLCertVerificationError():
+            return f"its certificate is not trusted ({error.verify_message}); SSL_CERT_FILE names your own CA"
+        case ssl.SSLError():
+            return "it does not speak TLS"
+        case socket.gaierror():
+            return "no host has that name"
+        case TimeoutError():
+            return "the connection timed out"
+        case OSError(errno=int(number)):
+            return os.strerror(number).lower()
+    return "the connection failed"

@@ -1,0 +1,86 @@
+"""`/metrics`. No label holds an id, a token's name or anything that an agent wrote."""
+
+import math
+from contextlib import suppress
+from typing import get_args
+
+from aiohttp import web
+from prometheus_client import (
+    CollectorRegistry,
+    Counter,
+    Gauge,
+    Histogram,
+    ProcessCollector,
+    generate_latest,
+)
+
+from yourcall.engine import Engine
+from yourcall.errors import Unavailable
+from yourcall.events import Outcome
+from yourcall.handlers.http.api import Api
+from yourcall.handlers.http.health import BotState, readiness
+from yourcall.handlers.http.tokens import Tokens
+from yourcall.result import Status
+
+_HUMAN_SECONDS = (5, 15, 60, 300, 600, 1800, 3600, 6 * 3600, 24 * 3600)
+
+
+class Metrics:
+    """Counters count what this process did, so they add up across replicas."""
+
+    def __init__(self, engine: Engine, tokens: Tokens, api: Api) -> None:
+        self._engine = engine
+        self._tokens = tokens
+        self._registry = registry = CollectorRegistry()
+        ProcessCollector(registry=registry)
+
+        def counter(name: str, meaning: str, *labels: str) -> Counter:
+            return Counter(f"yourcall_{name}", meaning, labels, registry=registry)
+
+        def gauge(name: str, meaning: str, *labels: str) -> Gauge:
+            return Gauge(f"yourcall_{name}", meaning, labels, registry=registry)
+
+        self.requests = counter("http_requests", "Requests answered.", "method", "route", "status")
+        self._created = counter("asks_created", "Asks stored.")
+        settled = counter("asks_settled", "Asks settled.", "status")
+        self._settled = {status: settled.labels(status) for status in Status if status != "pending"}
+        self._answering = Histogram(
+            "yourcall_answer_seconds",
+            "From asking to a person's answer.",
+            buckets=_HUMAN_SECONDS,
+            registry=registry,
+        )
+        self._open = gauge("asks_open", "Open asks in the store.")
+        self._owed = gauge("callbacks_owed", "Result webhooks in the store that are yet to be accepted.")
+        self._store_up = gauge("store_up", "Whether the store can be read.")
+        self._bots = gauge("bot_state", "1 for the state that each bot is in here.", "bot", "state")
+        gauge("long_polls", "Requests waiting for an outcome.").set_function(lambda: api.long_polls)
+
+    def routes(self) -> list[web.RouteDef]:
+        return [web.get("/metrics", self._scrape)]
+
+    def on_change(self, outcome: Outcome) -> None:
+        ask = outcome.ask
+        if outcome.records and outcome.records[0].type == "created":
+            self._created.inc()
+        if outcome.records and not ask.is_open:
+            self._settled[ask.state.status].inc()
+            if ask.state.status is Status.ANSWERED and ask.state.settled_by:
+                self._answering.observe(ask.state.changed_at - ask.created_at)
+
+    async def _scrape(self, request: web.Request) -> web.Response:
+        await self._tokens.account(request)
+        found = await readiness(self._engine)
+        self._store_up.set(found.store == "ok")
+        for bot, state in found.bots.items():
+            for possible in get_args(BotState):
+                self._bots.labels(bot, possible).set(state == possible)
+        open_asks = owed = math.nan
+        if found.store == "ok":
+            with suppress(Unavailable):
+                open_asks = await self._engine.store.asks.count_open()
+                owed = await self._engine.callbacks.count_owed()
+        self._open.set(open_asks)
+        self._owed.set(owed)
+        headers = {"Content-Type": "text/plain; version=0.0.4; charset=utf-8"}
+        return web.Response(body=generate_latest(self._registry), headers=headers)

@@ -1,0 +1,211 @@
+"""`/openapi.json`. Every schema and query parameter in it comes from the model that the server uses."""
+
+import json
+from dataclasses import dataclass, field
+from functools import cache
+from importlib.metadata import version
+from typing import Any
+
+from aiohttp import web
+from pydantic import BaseModel
+from pydantic.json_schema import JsonSchemaMode, models_json_schema
+
+from yourcall.frontend import Answers, InboxAsk, InboxPage
+from yourcall.handlers.http.api import Translated
+from yourcall.handlers.http.health import Liveness, Readiness
+from yourcall.handlers.http.queries import Asking, Listing, Query, Waiting
+from yourcall.handlers.http.wire import Problem, Trail
+from yourcall.request import Request
+from yourcall.result import Page, Result
+from yourcall.settings import Settings
+
+Json = dict[str, Any]
+Models = tuple[type[BaseModel], ...]
+
+_REFERENCE = "#/components/schemas/{model}"
+_RESULT: Models = (Result, Translated)
+_PROBLEMS = {
+    400: "The body is not JSON.",
+    401: "The token is missing, wrong or revoked.",
+    404: "There is no such ask, as far as this token may know.",
+    409: "It conflicts with an ask as it stands.",
+    413: "The body is over 1 MiB.",
+    422: "A field was refused; `field` names it.",
+    429: "This token has too many asks open. See Retry-After.",
+    503: "The database cannot be used just now. See Retry-After.",
+}
+_BEARERS = {
+    "agent": "YOURCALL_API_TOKEN, or a token from `yourcall token`.",
+    "person": "The secret in a person's sign-in link. An agent's token is never accepted here.",
+}
+_STRING = {"type": "string"}
+
+
+@dataclass(frozen=True)
+class Operation:
+    name: str
+    route: str
+    summary: str
+    returns: dict[int, tuple[str, Models]]
+    problems: tuple[int, ...] = ()
+    bearer: str | None = "agent"
+    query: type[Query] = Query
+    body: type[BaseModel] | None = None
+    parameters: list[Json] = field(default_factory=list)
+
+
+OPERATIONS = (
+    Operation(
+        "ask",
+        "POST /v1/asks",
+        "Ask. The body may also be another agent's own tool call.",
+        {201: ("A new ask, and its result so far.", _RESULT), 200: ("The ask that has this key.", _RESULT)},
+        (400, 409, 413, 422, 429),
+        query=Asking,
+        body=Request,
+        parameters=[
+            {"name": "Idempotency-Key", "in": "header", "description": "As `key`.", "schema": _STRING}
+        ],
+    ),
+    Operation(
+        "list", "GET /v1/asks", "List asks, oldest first.", {200: ("A page.", (Page,))}, (422,), query=Listing
+    ),
+    Operation(
+        "wait",
+        "GET /v1/asks/{id}",
+        "Get a result, or wait for it.",
+        {200: ("The outcome, or `pending`.", _RESULT)},
+        (404, 422),
+        query=Waiting,
+    ),
+    Operation(
+        "cancel",
+        "DELETE /v1/asks/{id}",
+        "Cancel an ask, unless it has settled.",
+        {200: ("The outcome.", (Result,))},
+        (404,),
+    ),
+    Operation(
+        "events", "GET /v1/asks/{id}/events", "Get the audit trail.", {200: ("The trail.", (Trail,))}, (404,)
+    ),
+    Operation(
+        "renew", "POST /v1/asks/{id}/lease", "Start an ask's lease afresh.", {204: ("Done.", ())}, (404,)
+    ),
+    Operation(
+        "answer",
+        "POST /v1/asks/{id}/answers",
+        "Answer as a person, from your own front end.",
+        {200: ("The ask as it now stands.", (InboxAsk,))},
+        (400, 404, 409, 413, 422),
+        bearer="person",
+        body=Answers,
+    ),
+    Operation(
+        "inbox",
+        "GET /v1/inbox",
+        "List the open asks that a person may answer.",
+        {200: ("A page.", (InboxPage,))},
+        bearer="person",
+        parameters=[{"name": "after", "in": "query", "schema": _STRING}],
+    ),
+    Operation(
+        "inboxAsk",
+        "GET /v1/inbox/{id}",
+        "Get an ask as a person sees it.",
+        {200: ("The ask.", (InboxAsk,))},
+        (404,),
+        "person",
+    ),
+    Operation(
+        "slack",
+        "POST /slack/events",
+        "Slack's callbacks, if there is a signing secret.",
+        {200: ("Stored.", ()), 401: ("The signature is wrong or stale.", ())},
+        bearer=None,
+    ),
+    Operation(
+        "telegram",
+        "POST /telegram/webhook",
+        "Telegram's updates, if there is a webhook secret.",
+        {200: ("Stored.", ()), 401: ("The secret is wrong.", ())},
+        bearer=None,
+    ),
+    Operation(
+        "health", "GET /healthz", "Whether the process is alive.", {200: ("It is.", (Liveness,))}, bearer=None
+    ),
+    Operation(
+        "ready",
+        "GET /readyz",
+        "Whether the store and the bots are connected.",
+        {200: ("They are.", (Readiness,)), 503: ("One is not.", (Readiness,))},
+        bearer=None,
+    ),
+    Operation("metrics", "GET /metrics", "Metrics for Prometheus.", {200: ("In its text format.", ())}),
+    Operation("openapi", "GET /openapi.json", "This document.", {200: ("OpenAPI 3.1.", ())}, bearer=None),
+)
+
+
+def routes(settings: Settings) -> list[web.RouteDef]:
+    text = cache(lambda: json.dumps(document(settings)))
+
+    async def serve(request: web.Request) -> web.Response:
+        return web.json_response(text=text())
+
+    return [web.get("/openapi.json", serve)]
+
+
+def document(settings: Settings) -> Json:
+    returned = [model for one in OPERATIONS for _, models in one.returns.values() for model in models]
+    wanted: list[tuple[type[BaseModel], JsonSchemaMode]] = [
+        *((model, "validation") for one in OPERATIONS if (model := one.body)),
+        *((model, "serialization") for model in dict.fromkeys([Problem, *returned])),
+    ]
+    references, definitions = models_json_schema(wanted, ref_template=_REFERENCE)
+    schemas = {model: reference for (model, _), reference in references.items()}
+    paths: dict[str, Json] = {}
+    for operation in OPERATIONS:
+        method, path = operation.route.split()
+        paths.setdefault(path, {})[method.lower()] = _describe(operation, schemas)
+    bearers = {
+        name: {"type": "http", "scheme": "bearer", "description": text} for name, text in _BEARERS.items()
+    }
+    return {
+        "openapi": "3.1.0",
+        "info": {"title": "yourcall", "version": version("yourcall")},
+        "servers": [{"url": settings.public_url or "/"}],
+        "paths": paths,
+        "components": {"schemas": definitions["$defs"], "securitySchemes": bearers},
+    }
+
+
+def _describe(operation: Operation, schemas: dict[type[BaseModel], Json]) -> Json:
+    def content(*models: type[BaseModel]) -> Json:
+        options = [schemas[model] for model in models]
+        schema = options[0] if len(options) == 1 else {"anyOf": options}
+        return {"content": {"application/json": {"schema": schema}}} if options else {}
+
+    statuses = (*operation.problems, *((401, 503) if operation.bearer else ()))
+    returns = operation.returns | {status: (_PROBLEMS[status], (Problem,)) for status in sorted(statuses)}
+    described = {
+        "operationId": operation.name,
+        "summary": operation.summary,
+        "security": [{operation.bearer: []}] if operation.bearer else [],
+        "parameters": _parameters(operation),
+        "responses": {
+            str(status): {"description": text, **content(*models)}
+            for status, (text, models) in returns.items()
+        },
+    }
+    if operation.body:
+        described["requestBody"] = {"required": True, **content(operation.body)}
+    return described
+
+
+def _parameters(operation: Operation) -> list[Json]:
+    fields = operation.query.model_json_schema(ref_template=_REFERENCE)["properties"]
+    in_path = [{"name": "id", "in": "path", "required": True, "schema": _STRING}]
+    return [
+        *(in_path if "{id}" in operation.route else ()),
+        *({"name": name, "in": "query", "schema": schema} for name, schema in fields.items()),
+        *operation.parameters,
+    ]

@@ -1,0 +1,101 @@
+"""`yourcall serve`: takes the port, runs the engine behind it, and stops without losing anything."""
+
+import asyncio
+import errno
+import gc
+import os
+import signal
+import socket
+import sys
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+
+from aiohttp import web
+
+from yourcall.engine import Engine
+from yourcall.errors import BadInput
+from yourcall.handlers.http import logs
+from yourcall.handlers.http.app import build_app
+from yourcall.handlers.http.descriptors import allow_many_sockets
+from yourcall.handlers.http.greeting import greeting
+from yourcall.settings import Settings
+from yourcall.tasks import log
+
+__all__ = ["bind", "build_app", "listening", "run", "serve"]
+
+_BACKLOG = 4096
+_FINISHING_REQUESTS = 3.0
+
+
+def run(settings: Settings, host: str, port: int) -> None:
+    """Serve until SIGINT or SIGTERM, as the whole of this process."""
+    logs.configure(settings)
+    allow_many_sockets()
+    # Modules live for ever and waiting requests for minutes, so most collections would find nothing.
+    gc.freeze()
+    gc.set_threshold(10_000)
+    if sys.platform == "win32":
+        new_event_loop = None
+    else:
+        from uvloop import new_event_loop
+    with asyncio.Runner(loop_factory=new_event_loop) as runner, suppress(KeyboardInterrupt):
+        runner.run(_until_signalled(settings, host, port))
+
+
+async def serve(settings: Settings, host: str, port: int) -> None:
+    """Serve until cancelled. Prints the address, which tells what port 0 came to."""
+    # The port comes first: a second server started by mistake must not touch the bots, and a client that
+    # connects during start-up is kept waiting rather than refused.
+    with bind(host, port) as listener:
+        async with Engine(settings, serving=True) as engine, listening(engine, listener) as url:
+            print(*await greeting(engine, url, in_terminal=sys.stdout.isatty()), sep="\n", flush=True)
+            log.info("started with the bots: %s", ", ".join(engine.stations.by_scheme))
+            try:
+                await asyncio.Future()
+            finally:
+                log.info("stopping; open asks stay open")
+
+
+def bind(host: str, port: int) -> socket.socket:
+    host = host.strip("[]")
+    if not 0 <= port <= 65535:
+        raise BadInput("port: must be from 0 to 65535")
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        return socket.create_server((host, port), family=family, backlog=_BACKLOG)
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE:
+            raise BadInput(
+                f"port {port} is in use, perhaps by another `yourcall serve`: stop that, or pass --port"
+            ) from None
+        why = os.strerror(error.errno).lower() if error.errno and error.errno > 0 else "no such host"
+        raise BadInput(f"cannot listen on {host}:{port}: {why}. Check --host and --port") from None
+
+
+@asynccontextmanager
+async def listening(engine: Engine, listener: socket.socket) -> AsyncIterator[str]:
+    """Serve a running engine on a bound socket, and give its URL."""
+    runner = web.AppRunner(
+        build_app(engine), access_log=None, handler_cancellation=True, shutdown_timeout=_FINISHING_REQUESTS
+    )
+    await runner.setup()
+    try:
+        await (site := web.SockSite(runner, listener, backlog=_BACKLOG)).start()
+        yield site.name
+    finally:
+        await runner.cleanup()
+
+
+async def _until_signalled(settings: Settings, host: str, port: int) -> None:
+    serving = asyncio.create_task(serve(settings, host, port))
+
+    def stop() -> None:
+        # A second signal must not cut the last card edits short; they take a few seconds at most.
+        if not serving.cancelling():
+            serving.cancel()
+
+    if sys.platform != "win32":
+        for number in (signal.SIGINT, signal.SIGTERM):
+            asyncio.get_running_loop().add_signal_handler(number, stop)
+    with suppress(asyncio.CancelledError):
+        await serving

@@ -1,0 +1,66 @@
+"""The bodies that the server writes and the client reads, beyond the core's own results."""
+
+import re
+from typing import Self
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from yourcall.errors import (
+    BadInput,
+    KeyConflict,
+    NotFound,
+    TooLarge,
+    TooManyAsks,
+    Unavailable,
+    YourcallError,
+)
+from yourcall.result import Entry
+
+_FIELD = re.compile(r"([\w.\[\]-]+): (?:([a-z][A-Za-z_]+): )?")
+
+
+class Malformed(BadInput):
+    """The body is not JSON."""
+
+
+class Unauthorized(BadInput):
+    """The token is missing, wrong or revoked."""
+
+
+KINDS: dict[str, tuple[type[YourcallError], int]] = {
+    "malformed": (Malformed, 400),
+    "unauthorized": (Unauthorized, 401),
+    "not_found": (NotFound, 404),
+    "key_conflict": (KeyConflict, 409),
+    "too_large": (TooLarge, 413),
+    "bad_input": (BadInput, 422),
+    "too_many_asks": (TooManyAsks, 429),
+    "unavailable": (Unavailable, 503),
+}
+"""Each code's error and status. A subclass comes before its base."""
+
+STATED = tuple(kind for kind, _ in KINDS.values())
+
+
+class Problem(BaseModel):
+    """The body of every error."""
+
+    model_config = ConfigDict(defer_build=True)
+
+    error: str = Field(description="What is wrong, and how to put it right.")
+    code: str = Field(description=f"{', '.join(KINDS)}, no_such_path, method_not_allowed or internal_error.")
+    field: str | None = Field(default=None, description="The first field at fault.")
+
+    @classmethod
+    def of(cls, error: YourcallError) -> Self:
+        code = next(code for code, (kind, _) in KINDS.items() if isinstance(error, kind))
+        named = _FIELD.match(str(error)) if code in ("bad_input", "key_conflict") else None
+        return cls(error=str(error), code=code, field=named and ".".join(filter(None, named.groups())))
+
+
+class Trail(BaseModel):
+    """An ask's audit trail, oldest first."""
+
+    model_config = ConfigDict(defer_build=True)
+
+    events: list[Entry]
