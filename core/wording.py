@@ -89,7 +89,7 @@ def outcome_text(ask: Ask) -> str:
     state, questions = ask.state, ask.request.questions
     answers = list(state.answers.values())
     people = {person.id: person for answer in answers for person in (*answer.votes, answer.by) if person}
-    if state.status is Status.DECLINED or not people:
+    if state.status is Status.DECLINED or (state.status is Status.ANSWERED and not people):
         people = {state.settled_by.id: state.settled_by} if state.settled_by else {}
     entry = state.status.value
     if state.status is Status.ANSWERED and not people:

@@ -58,6 +58,7 @@ def test_attempts_run_out(extra, status, answers):
     assert "8" in play.text
     result = play.type("-1").result
     assert (result.status, result.answers) == (status, answers)
+    assert "Ann" not in play.text
 
 
 def test_a_skipped_question_has_no_value():
