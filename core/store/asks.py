@@ -133,6 +133,7 @@ class Asks:
                     WHERE (SELECT count(*) FROM asks WHERE owner = ? AND status = 'pending') <= ?""",
                 (ask.id, request, ask.owner, most_open),
                 guard=True,
+                exclusive=f"asks of {ask.owner}",
             )
         return statements
 

@@ -11,6 +11,7 @@ class Statement(NamedTuple):
     sql: str
     params: Sequence[object] = ()
     guard: bool = False  # it must change a row, or its whole write is dropped
+    exclusive: str = ""  # from here to their commits, writes that give the same name go one at a time
 
 
 class Database(ABC):

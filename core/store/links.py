@@ -30,6 +30,7 @@ class Link(NamedTuple):
 _SELECT = """SELECT links.bot, links.chat, message, thread, position, links.ask_id, links.destination,
     kind, shows FROM"""
 _INSERT = "INSERT INTO links VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (bot, chat, message) DO"
+# Where this is used, `|| ''` keeps SQLite from going through a chat's whole history by the primary key.
 _OPEN_CARDS = "links.ask_id = slots.ask_id AND links.bot = slots.bot AND kind = 'card' AND phase = 'open'"
 
 
@@ -51,9 +52,8 @@ class Links:
         return await self._from(source, bot, chat)
 
     async def open_cards_in_thread(self, bot: str, chat: str, thread: str) -> list[Link]:
-        source = (
-            f"links CROSS JOIN slots WHERE links.bot = ? AND links.chat = ? AND thread = ? AND {_OPEN_CARDS}"
-        )
+        source = f"""links CROSS JOIN slots WHERE links.bot || '' = ? AND links.chat = ? AND thread = ?
+            AND {_OPEN_CARDS}"""
         return await self._from(source, bot, chat, thread)
 
     @staticmethod

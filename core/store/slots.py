@@ -53,16 +53,13 @@ class Slots:
     async def dirty(self, bot: str) -> list[Slot]:
         return await self._where("bot = ? AND dirty > 0 ORDER BY ask_id", bot)
 
-    async def open(self, bot: str, after: str) -> list[Slot]:
+    async def open(self, bot: str, after: str, chat: str | None = None) -> list[Slot]:
         """The next hundred, oldest first."""
-        return await self._where(
-            "bot = ? AND phase = 'open' AND ask_id > ? ORDER BY ask_id LIMIT 100", bot, after
-        )
+        return await self._page(bot, chat, "phase = 'open' AND ask_id > ? ORDER BY ask_id", after)
 
-    async def closed(self, bot: str, before: str) -> list[Slot]:
+    async def closed(self, bot: str, before: str, chat: str | None = None) -> list[Slot]:
         """The next hundred, newest first."""
-        condition = "bot = ? AND phase = 'closed' AND ask_id < ? ORDER BY ask_id DESC LIMIT 100"
-        return await self._where(condition, bot, before)
+        return await self._page(bot, chat, "phase = 'closed' AND ask_id < ? ORDER BY ask_id DESC", before)
 
     @staticmethod
     def insert(slot: Slot) -> Statement:
@@ -94,6 +91,11 @@ class Slots:
                 WHERE bot = ? AND chat = ? AND phase = 'open'""",
             (new_chat, bot, chat),
         )
+
+    async def _page(self, bot: str, chat: str | None, condition: str, beyond: str) -> list[Slot]:
+        if chat is None:
+            return await self._where(f"bot = ? AND {condition} LIMIT 100", bot, beyond)
+        return await self._where(f"bot = ? AND chat = ? AND {condition} LIMIT 100", bot, chat, beyond)
 
     async def _where(self, condition: str, *params: object) -> list[Slot]:
         return [Slot(*row) for row in await self._database.read(f"{_SELECT} WHERE {condition}", *params)]

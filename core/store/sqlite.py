@@ -21,6 +21,10 @@ PATIENCE = 10.0
 T = TypeVar("T")
 
 
+class _Busy(Unavailable):
+    pass
+
+
 @dataclass(frozen=True, slots=True)
 class _Write:
     statements: Sequence[Statement]
@@ -102,7 +106,10 @@ class Sqlite(Database):
             results = await self._patiently(lambda: self._commit(writes))
         except Exception as error:
             for write in writes:
-                if not write.done.cancelled():
+                if len(writes) > 1 and not isinstance(error, _Busy):
+                    # The fault may be one write's alone, and is not to fail the others.
+                    await self._settle([write])
+                elif not write.done.cancelled():
                     write.done.set_exception(error)
             return
         changed = []
@@ -137,7 +144,7 @@ class Sqlite(Database):
         undoable = any(statement.guard for statement in statements[1:])
         if undoable:
             execute("SAVEPOINT write")
-        passed = all(execute(sql, params).rowcount or not guard for sql, params, guard in statements)
+        passed = all(execute(sql, params).rowcount or not guard for sql, params, guard, _ in statements)
         if undoable:
             if not passed:
                 execute("ROLLBACK TO write")
@@ -151,8 +158,12 @@ class Sqlite(Database):
                 return attempt()
             except sqlite3.Error as error:
                 busy = getattr(error, "sqlite_errorname", "").startswith("SQLITE_BUSY")
-                if not busy or waited > PATIENCE:
+                if not busy:
                     raise self._unavailable(error) from None
+                if waited > PATIENCE:
+                    raise _Busy(
+                        f"cannot use the database {self._path}: another program keeps it locked"
+                    ) from None
             await asyncio.sleep(pause)
             waited, pause = waited + pause, min(pause * 2, 0.02)
 

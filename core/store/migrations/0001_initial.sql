@@ -48,7 +48,7 @@ CREATE TABLE slots (
 ) WITHOUT ROWID;
 CREATE INDEX slots_dirty ON slots (bot, ask_id) WHERE dirty > 0;
 CREATE INDEX slots_by_phase ON slots (bot, phase, ask_id);
-CREATE INDEX slots_open_by_chat ON slots (bot, chat) WHERE phase = 'open';
+CREATE INDEX slots_by_chat ON slots (bot, chat, phase, ask_id);
 
 -- The platforms' messages that belong to an ask.
 CREATE TABLE links (
@@ -64,7 +64,7 @@ CREATE TABLE links (
     PRIMARY KEY (bot, chat, message)
 ) WITHOUT ROWID;
 CREATE INDEX links_by_ask ON links (ask_id);
-CREATE INDEX links_by_thread ON links (bot, chat, thread) WHERE thread IS NOT NULL;
+CREATE INDEX links_by_thread ON links (chat, thread) WHERE thread IS NOT NULL;
 
 CREATE TABLE callbacks (
     ask_id TEXT PRIMARY KEY,

@@ -1,0 +1,299 @@
+"""PostgreSQL, for any number of replicas.
+
+Reads and writes share a few sessions, and each takes one round trip. One more session listens for
+notifications and holds the advisory locks, so they die with it.
+"""
+
+import asyncio
+import hashlib
+import itertools
+import re
+import secrets
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Sequence
+from contextlib import asynccontextmanager, suppress
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, TypeAlias, TypeVar
+
+import asyncpg
+
+from yourcall.errors import BadInput, Unavailable
+from yourcall.store.database import Database, Row, Statement
+from yourcall.tasks import Tasks
+
+SESSIONS = 8
+PATIENCE = 5.0
+"""Seconds for one try. No call takes more than twice as long."""
+
+HEARTBEAT = 0.5
+LEASE = 15.0
+"""The server frees the locks of a process that is silent for this long. By then that one has given up."""
+
+_CHANNEL = "yourcall"
+_MALFORMED = (
+    "YOURCALL_DATABASE: write it as postgresql://user:password@host:5432/name, "
+    "with special characters percent-encoded (@ as %40, / as %2F, # as %23)"
+)
+# The open-ask cap must see the latest commits, and an acknowledged answer must be on the disk.
+_SETTINGS = """SET default_transaction_isolation = 'read committed';
+    SELECT set_config('synchronous_commit', 'on', FALSE)
+        WHERE current_setting('synchronous_commit') = 'off'"""
+_WRITE = "SELECT yourcall_write($1, $2, $3, $4, $5)"
+_TYPES = {int: "BIGINT", float: "DOUBLE PRECISION"}
+_WORTH_ANOTHER_TRY = (
+    OSError,
+    asyncpg.InterfaceError,
+    asyncpg.InternalClientError,
+    asyncpg.PostgresConnectionError,
+    asyncpg.OperatorInterventionError,
+    asyncpg.DeadlockDetectedError,
+)
+_FAILURES = (*_WORTH_ANOTHER_TRY, asyncpg.PostgresError)
+
+T = TypeVar("T")
+Connection: TypeAlias = "asyncpg.Connection[asyncpg.Record]"
+Work = Callable[[Connection], Awaitable[T]]
+
+
+class _Session:
+    """A connection, made when it is first needed and again after any failure."""
+
+    def __init__(self, url: str, prepare: Work[None] | None = None) -> None:
+        self.name = secrets.token_hex(12)
+        self.serials = itertools.count(1)
+        self._url = url
+        self._prepare = prepare
+        self._connection: Connection | None = None
+
+    @property
+    def connected(self) -> bool:
+        return self._connection is not None and not self._connection.is_closed()
+
+    async def run(self, work: Work[T]) -> T:
+        try:
+            async with asyncio.timeout(PATIENCE):
+                return await work(await self._connect())
+        except BaseException:
+            # A polite close or cancellation would wait on a socket that may be half-open.
+            self.drop()
+            raise
+
+    def drop(self) -> None:
+        if self._connection:
+            self._connection.terminate()
+            self._connection = None
+
+    async def _connect(self) -> Connection:
+        if self._connection is None or self._connection.is_closed():
+            try:
+                self._connection = await asyncpg.connect(self._url)
+            except ValueError:
+                # Its own words may quote a part of the password.
+                raise BadInput(_MALFORMED) from None
+            await self._connection.execute(_SETTINGS)
+            if self._prepare:
+                await self._prepare(self._connection)
+        return self._connection
+
+
+class Postgres(Database):
+    def __init__(self, url: str) -> None:
+        address = url.partition("://")[2]
+        # The rest of such a password would pass for a host or a database, and be quoted in errors.
+        if re.match(r"[^@/]*@[^?]*@|[^@/]*/[^?]*@|[^@/]*[?#].*@", address):
+            raise BadInput(_MALFORMED)
+        url = f"postgresql://{address}"
+        self._idle = [_Session(url) for _ in range(SESSIONS)]
+        self._vacancies = asyncio.Semaphore(SESSIONS)
+        self._watch = _Session(url, self._listen)
+        self._watching = asyncio.Lock()
+        self._held: dict[str, Connection] = {}
+        self._heartbeat = Tasks()
+        self._errands: set[asyncio.Task[Any]] = set()
+
+    async def open(self) -> None:
+        await self._ping()
+        self._heartbeat.spawn(self._keep_watch())
+
+    async def close(self) -> None:
+        await self._heartbeat.cancel()
+        await asyncio.gather(*self._errands, return_exceptions=True)
+        # Closing the socket frees them too, but a successor might be quicker than the server.
+        with suppress(Unavailable):
+            for lock in list(self._held):
+                await self.release(lock)
+        for session in (self._watch, *self._idle):
+            session.drop()
+
+    async def read(self, sql: str, *params: object) -> Sequence[Row]:
+        values = [_storable(param) if isinstance(param, str) else param for param in params]
+        async with self._session() as session:
+            rows = await self._retrying(session, lambda connection: connection.fetch(_numbered(sql), *values))
+        return [tuple(row) for row in rows]
+
+    async def write(self, *statements: Statement, announce: str | None = None, durable: bool = True) -> bool:
+        if not durable:
+            statements = (Statement("SET LOCAL synchronous_commit = off"), *statements)
+        if announce:
+            notice = f"{self._watch.name} {announce}"
+            statements += (Statement("SELECT pg_notify(?, ?)", (_CHANNEL, notice)),)
+        committing = self._errand(self._commit(statements))
+        try:
+            return await asyncio.shield(committing)
+        except asyncio.CancelledError:
+            # Its author has gone, and would have been the one to tell this process.
+            if announce:
+                committing.add_done_callback(lambda _: self.on_change(announce))
+            raise
+
+    async def has_table(self, name: str) -> bool:
+        sql = "SELECT 1 FROM pg_tables WHERE schemaname = current_schema() AND tablename = ?"
+        return bool(await self.read(sql, name))
+
+    async def hold(self, lock: str) -> bool:
+        if lock in self._held:
+            if self._held[lock].is_closed():
+                del self._held[lock]
+            return lock in self._held
+        if not self._watch.connected:
+            raise _unavailable(ConnectionError("the connection was lost"))
+
+        async def take(connection: Connection) -> bool:
+            sql = "SELECT pg_try_advisory_lock($1)"
+            if lock not in self._held and await connection.fetchval(sql, _key(lock)):
+                self._held[lock] = connection
+            return lock in self._held
+
+        return await self._on_watch(take)
+
+    async def release(self, lock: str) -> None:
+        if (holder := self._held.pop(lock, None)) and not holder.is_closed():
+            sql = "SELECT pg_advisory_unlock($1)"
+            await self._on_watch(lambda connection: connection.execute(sql, _key(lock)))
+
+    def ddl(self, script: str) -> str:
+        return re.sub(r"\bTEXT\b", 'TEXT COLLATE "C"', script).replace(" WITHOUT ROWID", "")
+
+    async def _commit(self, statements: Sequence[Statement]) -> bool:
+        async with self._session() as session:
+            arguments = (session.name, next(session.serials), *_bound(statements))
+            sent = False
+
+            async def send(connection: Connection) -> bool:
+                nonlocal sent
+                sent = True
+                try:
+                    return bool(await connection.fetchval(_WRITE, *arguments))
+                except asyncpg.UndefinedFunctionError:
+                    await connection.execute(Path(__file__).with_suffix(".sql").read_text(encoding="utf-8"))
+                    return bool(await connection.fetchval(_WRITE, *arguments))
+
+            # Once it is sent, only the server knows whether it was committed: keep asking.
+            return await self._retrying(session, send, insist=lambda: sent)
+
+    @asynccontextmanager
+    async def _session(self) -> AsyncIterator[_Session]:
+        try:
+            async with asyncio.timeout(2 * PATIENCE), self._vacancies:
+                session = self._idle.pop()
+                try:
+                    yield session
+                finally:
+                    self._idle.append(session)
+        except _FAILURES as error:
+            raise _unavailable(error) from None
+
+    async def _retrying(
+        self, session: _Session, work: Work[T], insist: Callable[[], bool] = lambda: False
+    ) -> T:
+        failures = 0
+        while True:
+            try:
+                return await session.run(work)
+            except _WORTH_ANOTHER_TRY:
+                if failures and not insist():
+                    raise
+            # Whatever broke this connection has probably broken them all.
+            for other in self._idle:
+                other.drop()
+            await asyncio.sleep(0.1 if failures else 0)
+            failures += 1
+
+    async def _listen(self, connection: Connection) -> None:
+        await connection.execute(f"SET idle_session_timeout = {round(LEASE * 1000)}")
+        await connection.add_listener(_CHANNEL, self._notified)
+
+    def _notified(self, connection: object, pid: int, channel: str, notice: object) -> None:
+        author, _, ask_id = str(notice).partition(" ")
+        if author != self._watch.name:
+            self.on_change(ask_id)
+
+    async def _keep_watch(self) -> None:
+        while True:
+            await asyncio.sleep(HEARTBEAT)
+            with suppress(Unavailable):
+                await self._ping()
+
+    async def _ping(self) -> None:
+        await self._on_watch(lambda connection: connection.execute("SELECT"))
+
+    async def _on_watch(self, work: Work[T]) -> T:
+        async def in_turn() -> T:
+            try:
+                async with self._watching:
+                    return await self._watch.run(work)
+            except _FAILURES as error:
+                raise _unavailable(error) from None
+
+        # Cut short, it would take the session and every lock with it.
+        return await asyncio.shield(self._errand(in_turn()))
+
+    def _errand(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
+        """Work that goes on though its caller is cancelled, and that `close` waits for."""
+        self._errands.add(task := asyncio.create_task(work))
+        task.add_done_callback(self._errands.discard)
+        return task
+
+
+def _unavailable(error: Exception) -> Unavailable:
+    # Only the first line: the detail below it may quote a row.
+    reason = str(error).partition("\n")[0] or "it does not answer"
+    return Unavailable(f"cannot use the PostgreSQL database: {reason}")
+
+
+def _key(lock: str) -> int:
+    return int.from_bytes(hashlib.sha256(f"yourcall {lock}".encode()).digest()[:8], signed=True)
+
+
+def _storable(text: str) -> str:
+    """PostgreSQL has no NUL. People's words lose none: they are stored as JSON, which escapes it."""
+    return text.replace("\0", "\ufffd")
+
+
+@lru_cache(maxsize=200)
+def _numbered(sql: str) -> str:
+    numbers = itertools.count(1)
+    return re.sub(r"\?", lambda _: f"${next(numbers)}", sql)
+
+
+def _bound(statements: Sequence[Statement]) -> tuple[list[str], list[bool], list[str]]:
+    """The arguments of yourcall_write. Values travel in one array, and each `?` becomes an index into it."""
+    values: list[str] = []
+
+    def bind(value: object) -> str:
+        if value is None:
+            return "NULL"
+        values.append(_storable(str(value)))
+        return f"$1[{len(values)}]::{_TYPES.get(type(value), 'TEXT')}"
+
+    texts, guards = [], []
+    for statement in statements:
+        if statement.exclusive:
+            texts.append(f"SELECT pg_advisory_xact_lock({bind(_key(statement.exclusive))})")
+            guards.append(False)
+        first, *rest = statement.sql.split("?")
+        texts.append(
+            first + "".join(bind(value) + sql for value, sql in zip(statement.params, rest, strict=True))
+        )
+        guards.append(statement.guard)
+    return texts, guards, values
