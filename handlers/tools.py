@@ -69,7 +69,7 @@ _QUESTION = _object(
 )
 _CONTEXT = _text("What you are doing and why you ask, in a sentence or two. They cannot see your work.")
 _TIMEOUT = {"type": "number", "description": "Seconds for which they can answer: 60 or more. Usually 600."}
-_BY_ID = _object("id", id=_text("The id that a PENDING result gave."))
+_ID = _text("The id that a PENDING result gave.")
 
 ASK = Tool(
     "ask_user_question",
@@ -109,14 +109,15 @@ APPROVE = Tool(
 WAIT = Tool(
     "wait_for_answer",
     "Keep waiting for a question or approval that came back PENDING. It returns as soon as the person "
-    "answers, and sends them nothing new. People can take hours: call it again while the result is PENDING.",
-    _BY_ID,
+    "answers, and sends them nothing new. People can take hours: call it again while the result is PENDING. "
+    "If a call timed out before it gave you an id, call this without one to have the ids listed.",
+    _object(id=_ID),
 )
 CANCEL = Tool(
     "cancel_question",
     "Withdraw a PENDING question or approval that you no longer need, so that nobody spends time on it. "
     "If it has been answered meanwhile, you get the answer.",
-    _BY_ID,
+    _object("id", id=_ID),
 )
 TOOLS = (ASK, APPROVE)
 """Those that `run_tool` runs. WAIT and CANCEL are for callers that cannot wait to the end."""

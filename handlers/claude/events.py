@@ -1,0 +1,107 @@
+"""What the hook does with an event: asks in chat, and words the outcome as that event's decision."""
+
+import asyncio
+import json
+import select
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from yourcall.errors import KeyConflict, NotAnswered, YourcallError
+from yourcall.handler import QuestionHandler
+from yourcall.handlers.claude import permission
+from yourcall.handlers.outcomes import describe
+from yourcall.handlers.piped import destinations, run_until_stopped
+from yourcall.reader import seconds
+from yourcall.request import Request
+from yourcall.result import Result, Status
+from yourcall.settings import Settings
+from yourcall.values import blaming
+
+Event = dict[str, Any]
+
+TIMEOUT = 540.0
+"""Short of the 600 s for which Claude Code lets a hook run unless told otherwise."""
+
+_DECISIVE = (Status.ANSWERED, Status.DECLINED, Status.EXPIRED)
+_WITHDRAWING = 5.0
+
+
+def answer_on_stdout(event: Event, env_file: str | Path | None, timeout: str | float | None) -> None:
+    settings = Settings.load(env_file)
+    request = read_event(event, settings, timeout)
+
+    async def answer() -> None:
+        asking = asyncio.current_task()
+        watching = asyncio.create_task(_until_nobody_reads())
+        watching.add_done_callback(lambda _: asking and not watching.cancelled() and asking.cancel())
+        async with QuestionHandler(settings=settings) as human:
+            try:
+                print(json.dumps(await decide(human, event, request)), flush=True)
+            finally:
+                watching.cancel()
+
+    run_until_stopped(answer())
+
+
+def read_event(event: Event, settings: Settings, timeout: str | float | None = None) -> Request:
+    """Raises ValueError."""
+    name, call_id = event.get("tool_name"), event.get("tool_use_id")
+    with blaming("--timeout" if timeout else "YOURCALL_HOOK_TIMEOUT"):
+        open_for = seconds(timeout or settings.variables.get("hook_timeout", TIMEOUT))
+    return permission.read(
+        name,
+        event.get("tool_input"),
+        to=destinations(settings),
+        agent=permission.agent_in(event.get("cwd")),
+        timeout=open_for,
+        # A hook that is registered twice asks once. Not for approvals: behind a gateway, call ids can recur.
+        key=f"claude:{event.get('session_id')}:{call_id}"
+        if call_id and name == permission.QUESTION_TOOL
+        else None,
+        lease=permission.LEASE,
+        extendable=False,
+    )
+
+
+async def decide(human: QuestionHandler, event: Event, request: Request) -> dict[str, Any]:
+    """The hook's output. Raises NotAnswered where it is to give no decision."""
+    try:
+        result = await _ask(human, request)
+    except KeyConflict:
+        result = await _ask(human, request.model_copy(update={"key": None}))
+    if result.status not in _DECISIVE:
+        raise NotAnswered(result)
+    verdict = permission.verdict(event["tool_name"], event["tool_input"], request, result)
+    output: dict[str, Any] = {"hookEventName": event["hook_event_name"]}
+    if event["hook_event_name"] == "PermissionRequest":
+        output["decision"] = verdict
+    elif verdict["behavior"] == "deny":
+        output |= {"permissionDecision": "deny", "permissionDecisionReason": verdict["message"]}
+    else:
+        output |= {"permissionDecision": "allow", "updatedInput": verdict["updatedInput"]}
+        if any(detail.args for detail in result.details.values()):
+            output["additionalContext"] = describe(result, request.questions)
+    return {"hookSpecificOutput": output}
+
+
+async def _ask(human: QuestionHandler, request: Request) -> Result:
+    try:
+        return await human.ask(request)
+    except asyncio.CancelledError:
+        if request.key:  # which would keep the ask open, though nobody is left to take the answer
+            with suppress(YourcallError, TimeoutError):
+                async with asyncio.timeout(_WITHDRAWING):
+                    await human.cancel((await human.submit(request)).id)
+        raise
+
+
+async def _until_nobody_reads() -> None:
+    """Claude Code may die, or drop the hook, without sending it a signal."""
+    if sys.platform == "win32":
+        await asyncio.Event().wait()
+    watcher = select.poll()
+    watcher.register(1, select.POLLERR | select.POLLHUP)
+    while not watcher.poll(0):
+        await asyncio.sleep(0.5)

@@ -1,0 +1,66 @@
+"""Claude's questions and tool calls as asks, and their outcomes as its `allow` or `deny`.
+
+The hook, the SDK's callback and the permission-prompt tool differ only in how they wrap these two steps.
+"""
+
+import re
+from typing import Any, Unpack
+
+from yourcall.errors import BadInput
+from yourcall.handler import AskOptions
+from yourcall.handlers.dialects import answer_in_dialect
+from yourcall.handlers.outcomes import describe
+from yourcall.handlers.tools import Tool
+from yourcall.reader import read_model_call
+from yourcall.request import Request
+from yourcall.result import Result, Status
+from yourcall.text import one_line
+
+Verdict = dict[str, Any]
+
+QUESTION_TOOL = "AskUserQuestion"
+LEASE = 20.0
+"""How long the card of a process that was killed stays open."""
+
+PROMPT = Tool(
+    "permission_prompt",
+    "For Claude Code's --permission-prompt-tool only. Never call this yourself.",
+    {
+        "type": "object",
+        "properties": {
+            "tool_name": {"type": "string"},
+            "input": {"type": "object"},
+            "tool_use_id": {"type": "string"},
+        },
+        "required": ["tool_name", "input"],
+    },
+)
+
+
+def agent_in(folder: object) -> str:
+    """Who asks, for somebody who has Claude Code at work in several projects."""
+    project = re.split(r"[/\\]", folder.rstrip("/\\"))[-1] if isinstance(folder, str) else ""
+    return f"Claude Code · {one_line(project, 150)}" if project else "Claude Code"
+
+
+def read(tool_name: object, tool_input: object, **options: Unpack[AskOptions]) -> Request:
+    """AskUserQuestion's questions, or the approval of any other tool's call. Raises BadInput."""
+    if not isinstance(tool_name, str) or not isinstance(tool_input, dict):
+        raise BadInput("a tool call needs the tool's name, and its input as an object")
+    return read_model_call({"tool_name": tool_name, "tool_input": tool_input}, **options)
+
+
+def verdict(tool_name: str, tool_input: dict[str, Any], request: Request, result: Result) -> Verdict:
+    """Allows only on a person's own answer or approval: Claude would take a default for their choice."""
+    if result.status is Status.ANSWERED:
+        call = {"tool_name": tool_name, "tool_input": tool_input}
+        if tool_name == QUESTION_TOOL:
+            return {"behavior": "allow", "updatedInput": answer_in_dialect(call, request, result, "claude")}
+        decided = answer_in_dialect(call, request, result, "claude-permission")
+        if isinstance(decided, dict) and decided["behavior"] == "allow":
+            return decided
+    return denial(describe(result, request.questions))
+
+
+def denial(message: str) -> Verdict:
+    return {"behavior": "deny", "message": message}

@@ -1,0 +1,42 @@
+"""For MCP clients: puts a server's form, or its link, in front of the person in chat."""
+
+from typing import Unpack
+
+from mcp.client.session import ClientRequestContext, ElicitationFnT
+from mcp.types import INVALID_PARAMS, ElicitRequestParams, ElicitResult, ErrorData
+
+from yourcall.errors import BadInput, YourcallError
+from yourcall.handler import AskOptions, QuestionHandler
+from yourcall.handlers.dialects import answer_in_dialect
+from yourcall.reader import read_model_call
+from yourcall.tasks import log
+from yourcall.text import one_line
+
+
+def elicitation_callback(human: QuestionHandler, **options: Unpack[AskOptions]) -> ElicitationFnT:
+    """For `mcp.Client(elicitation_callback=...)`. Only a person accepts or declines; all else is `cancel`.
+
+    A form that cannot be asked, such as one for a password, gets an error that says why.
+    """
+    if options.get("key"):
+        raise BadInput("key: one answer would be given to every later form")
+
+    async def elicit(context: ClientRequestContext, params: ElicitRequestParams) -> ElicitResult | ErrorData:
+        server = context.session.server_info
+        # MCP requires that the person is shown which server asks. How long it will wait is not ours to say.
+        name = one_line(server.title or server.name, 200) if server else None
+        usual: AskOptions = {"agent": name, "extendable": False}
+        form = params.model_dump(mode="json", by_alias=True, exclude_none=True)
+        try:
+            request = read_model_call(form, **(usual | options))
+            result = await human.ask(request)
+        except BadInput as error:
+            return ErrorData(code=INVALID_PARAMS, message=f"Nobody was asked: {error}")
+        except YourcallError as error:
+            log.warning("an MCP server's form got no answer: %s", error)
+            return ElicitResult(action="cancel")
+        if result.error:
+            log.warning("an MCP server's form got no answer: %s", result.error)
+        return ElicitResult.model_validate(answer_in_dialect(form, request, result, "mcp"))
+
+    return elicit

@@ -1,0 +1,197 @@
+"""`yourcall mcp`: the tools over stdio, on both protocol revisions."""
+
+import asyncio
+import json
+from collections.abc import Awaitable
+from dataclasses import replace
+from importlib.metadata import version
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+from mcp import MCPError, types
+from mcp.server import Server, ServerRequestContext
+from pydantic import BeforeValidator, Field
+
+from yourcall.errors import NotFound, YourcallError
+from yourcall.handler import AskOptions, QuestionHandler
+from yourcall.handlers.claude import permission
+from yourcall.handlers.mcp.asks import Asks
+from yourcall.handlers.mcp.stdio import stdio
+from yourcall.handlers.outcomes import describe, describe_error
+from yourcall.handlers.piped import destinations, run_until_stopped
+from yourcall.handlers.tools import APPROVE, ASK, CANCEL, WAIT, Call, Tool, read_call
+from yourcall.reader import seconds
+from yourcall.reader.spelling import first
+from yourcall.request import DEFAULT_TIMEOUT, Seconds
+from yourcall.result import Result, Status
+from yourcall.settings import Section, Settings
+from yourcall.text import fold, one_line
+
+T = TypeVar("T")
+Context = ServerRequestContext[Any]
+
+INSTRUCTIONS = (
+    "These tools reach the user on their phone, so they work while the user is away. People are slow: a call "
+    f"that returns PENDING has neither been granted nor refused, so call {WAIT.name} with its id until it "
+    f"ends. If a call times out, the question is still open: call {WAIT.name} without an id."
+)
+PROGRESS_EVERY = 10.0
+
+
+class McpConfig(Section):
+    wait: Annotated[float, Field(ge=0, allow_inf_nan=False), BeforeValidator(seconds)] = 45
+    """Under the 60 s after which many clients give up."""
+    timeout: Annotated[Seconds, BeforeValidator(seconds)] | None = None
+    agent: Annotated[str, Field(max_length=200)] | None = None
+    permission_prompt: bool = False
+
+
+def run(settings: Settings) -> None:
+    """Serve until stdin closes. Raises BadInput on bad settings."""
+    run_until_stopped(_serve(settings))
+
+
+def build_server(human: QuestionHandler) -> Server[Any]:
+    """For one client. The low-level server, because it leaves the reading of arguments to us."""
+    tools = _Tools(human)
+    return Server(
+        "yourcall",
+        version=version("yourcall"),
+        instructions=INSTRUCTIONS,
+        on_list_tools=tools.list,
+        on_call_tool=tools.call,
+    )
+
+
+async def _serve(settings: Settings) -> None:
+    # stdio first: from then on, whatever is printed goes to stderr.
+    async with stdio() as (incoming, outgoing), QuestionHandler(settings=settings) as human:
+        server = build_server(human)
+        await server.run(incoming, outgoing, server.create_initialization_options())
+
+
+class _Tools:
+    def __init__(self, human: QuestionHandler) -> None:
+        self._human = human
+        self._config = human.settings.section("mcp", McpConfig)
+        self._folder = Path.cwd().name
+        self._asks = Asks(human.service)
+        self._offered = {tool.name: tool for tool in (ASK, APPROVE, WAIT, CANCEL)}
+        if self._config.permission_prompt:
+            self._offered[permission.PROMPT.name] = permission.PROMPT
+
+    async def list(self, context: Context, params: object) -> types.ListToolsResult:
+        return types.ListToolsResult(tools=[_listed(tool) for tool in self._offered.values()])
+
+    async def call(self, context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:
+        tool, arguments = self._offered.get(params.name), params.arguments or {}
+        if tool is None:
+            known = ", ".join(self._offered)
+            raise MCPError(types.INVALID_PARAMS, f"Unknown tool {params.name[:80]!r}; the tools are {known}")
+        if tool is permission.PROMPT:
+            return await self._prompt(context, arguments)
+        try:
+            if tool is CANCEL:
+                ask_id = self._id_in(arguments)
+                return self._report(await self._human.cancel(ask_id), self._asks.unreported.get(ask_id))
+            if tool is WAIT:
+                return await self._wait(context, self._id_in(arguments))
+            return await self._wait(context, await self._asks.start(self._read(context, tool, arguments)))
+        except NotFound as error:
+            return _failure(describe_error(error) + self._unreported())
+        except YourcallError as error:
+            return _failure(describe_error(error))
+
+    def _read(self, context: Context, tool: Tool, arguments: dict[str, Any]) -> Call:
+        options: AskOptions = {"to": destinations(self._human.settings), "agent": self._agent(context)}
+        call = read_call(tool.name, arguments, **options)
+        if self._config.timeout and "timeout" not in call.request.model_fields_set:
+            options["timeout"] = self._config.timeout
+            return replace(read_call(tool.name, arguments, **options), note=call.note)
+        return call
+
+    def _agent(self, context: Context) -> str | None:
+        """The client and, since clients start their servers there, the folder that it works in."""
+        if self._config.agent:
+            return self._config.agent
+        client = params.client_info if (params := context.session.client_params) else None
+        names = [client.title or client.name if client else "", self._folder]
+        return one_line(" · ".join(filter(None, names)), 200) or None
+
+    def _id_in(self, arguments: dict[str, Any]) -> str:
+        given = first(arguments, ("id", "askid", "questionid", "requestid"))
+        if given is None:
+            raise NotFound("no id was given")
+        return fold(str(given)[:100]).strip("\"'`. ")
+
+    def _unreported(self) -> str:
+        latest = list(self._asks.unreported.items())[-20:]
+        lines = (f"\n- {id}: {one_line(call.request.questions[0].question, 100)}" for id, call in latest)
+        return "\nYou have yet to hear the outcome of these:" + "".join(lines) if latest else ""
+
+    async def _wait(self, context: Context, ask_id: str) -> types.CallToolResult:
+        call = self._asks.unreported.get(ask_id)
+        waiting = self._human.wait(ask_id, self._config.wait)
+        return self._report(
+            await _with_progress(context, waiting, f"Waiting for an answer to {ask_id}"), call
+        )
+
+    def _report(self, result: Result, call: Call | None) -> types.CallToolResult:
+        words = call.describe(result) if call else describe(result)
+        if result.status is Status.PENDING:
+            words += f'\nIt is still open. Call {WAIT.name} with {{"id": "{result.id}"}}; do not ask again.'
+        else:
+            self._asks.forget(result.id)
+        # Some clients show a model only the text, and others only the structure.
+        return types.CallToolResult(
+            content=[types.TextContent(text=words)],
+            structured_content={"message": words, **result.model_dump(mode="json")},
+        )
+
+    async def _prompt(self, context: Context, arguments: dict[str, Any]) -> types.CallToolResult:
+        """Claude Code calls this itself and cannot be told to wait, so it blocks to the end."""
+        try:
+            request = permission.read(
+                arguments.get("tool_name"),
+                arguments.get("input"),
+                to=destinations(self._human.settings),
+                agent=self._config.agent or permission.agent_in(self._folder),
+                timeout=self._config.timeout or DEFAULT_TIMEOUT,
+                lease=permission.LEASE,
+            )
+            result = await _with_progress(context, self._human.ask(request), "Waiting for a decision")
+            verdict = permission.verdict(arguments["tool_name"], arguments["input"], request, result)
+        except YourcallError as error:
+            verdict = permission.denial(describe_error(error))
+        return types.CallToolResult(content=[types.TextContent(text=json.dumps(verdict))])
+
+
+async def _with_progress(context: Context, work: Awaitable[T], message: str) -> T:
+    """Progress keeps some clients from giving up."""
+    if not context.meta or context.meta.get("progress_token") is None:
+        return await work
+
+    async def report() -> None:
+        waited = 0.0
+        while True:
+            await context.session.report_progress(waited, message=message)
+            await asyncio.sleep(PROGRESS_EVERY)
+            waited += PROGRESS_EVERY
+
+    reporting = asyncio.create_task(report())
+    try:
+        return await work
+    finally:
+        reporting.cancel()
+
+
+def _listed(tool: Tool) -> types.Tool:
+    # Asking changes nothing of the user's, and a client that wants leave to ask would wait at an empty desk.
+    hints = types.ToolAnnotations(read_only_hint=tool is not CANCEL, destructive_hint=False)
+    return types.Tool(
+        name=tool.name, description=tool.description, input_schema=tool.schema, annotations=hints
+    )
+
+
+def _failure(words: str) -> types.CallToolResult:
+    return types.CallToolResult(content=[types.TextContent(text=words)], is_error=True)
