@@ -12,6 +12,7 @@ import pytest
 from tests.contract.scene import Agent, Reader
 
 BUILT_IN = [
+    "tests.simulators.dingtalk:DingTalkSimulator",
     "tests.simulators.slack:SlackSimulator",
     "tests.simulators.telegram:TelegramSimulator",
 ]

@@ -1,0 +1,5 @@
+"""Questions in DingTalk: an internal app's robot, over Stream, with no card template."""
+
+from yourcall.bots.dingtalk.bot import DingTalkBot
+
+__all__ = ["DingTalkBot"]

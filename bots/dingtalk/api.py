@@ -1,0 +1,105 @@
+"""DingTalk's HTTP API on one aiohttp session.
+
+The SDK's own calls block the event loop, have no timeout, and log a failure in place of raising it.
+"""
+
+import asyncio
+import json
+import time
+from contextlib import suppress
+from typing import Any
+from urllib.request import getproxies, proxy_bypass
+
+import aiohttp
+from yarl import URL
+
+from yourcall.bot import Transient
+from yourcall.bots.dingtalk.config import GROUP, DingTalkConfig
+from yourcall.bots.dingtalk.errors import Expired, translate
+from yourcall.text import one_line
+
+Json = dict[str, Any]
+
+CALL_SECONDS = 10.0
+TO_PEOPLE = "robot/oToMessages/batchSend"
+TO_GROUP = "robot/groupMessages/send"
+
+_RENEW_EARLY = 300
+
+
+class Api:
+    def __init__(self, config: DingTalkConfig) -> None:
+        self.config = config
+        self.server_date: str | None = None  # the Date header of the last response
+        server = URL(config.api_url)
+        self.session = aiohttp.ClientSession(
+            cookie_jar=aiohttp.DummyCookieJar(),
+            timeout=aiohttp.ClientTimeout(total=CALL_SECONDS),
+            proxy=None if proxy_bypass(server.host or "") else getproxies().get(server.scheme),
+        )
+        self._secret = config.client_secret.get_secret_value()
+        self._token = ""
+        self._renew_at = 0.0
+        self._renewing = asyncio.Lock()
+
+    async def send(self, chat: str, markdown: str) -> str:
+        """Send a message to a person or a group, and return the key by which a reply quotes it."""
+        if chat.startswith(GROUP):
+            sent = await self.call(TO_GROUP, markdown, openConversationId=chat.removeprefix(GROUP))
+        else:
+            sent = await self.call(TO_PEOPLE, markdown, userIds=[chat])
+        # A message that reached nobody is still an HTTP 200.
+        for failure in ("invalidStaffIdList", "flowControlledStaffIdList"):
+            if sent.get(failure):
+                raise translate(400, failure, "")
+        return str(sent["processQueryKey"])
+
+    async def call(self, method: str, markdown: str, **receivers: object) -> Json:
+        robot = self.config.robot_code or self.config.client_id
+        body = {"robotCode": robot, "msgKey": "sampleMarkdown", "msgParam": markdown, **receivers}
+        token = await self.token()
+        try:
+            return await self._post(method, body, token)
+        except Expired:
+            if self._token == token:
+                self._renew_at = 0
+            raise
+
+    async def token(self) -> str:
+        async with self._renewing:
+            if time.time() >= self._renew_at:
+                app = {"appKey": self.config.client_id, "appSecret": self._secret}
+                granted = await self._post("oauth2/accessToken", app)
+                self._token = granted["accessToken"]
+                self._renew_at = time.time() + granted["expireIn"] - _RENEW_EARLY
+            return self._token
+
+    async def socket_url(self, topic: str) -> URL:
+        """Good for one connection, within 90 s. It is a credential."""
+        app = {"clientId": self.config.client_id, "clientSecret": self._secret, "ua": "yourcall-sdk-python/1"}
+        subscriptions = [{"type": "CALLBACK", "topic": topic}]
+        opened = await self._post("gateway/connections/open", {**app, "subscriptions": subscriptions})
+        return URL(opened["endpoint"]).update_query(ticket=opened["ticket"])
+
+    async def aclose(self) -> None:
+        await self.session.close()
+
+    async def _post(self, method: str, body: Json, token: str | None = None) -> Json:
+        headers = {"Accept": "application/json", **({"x-acs-dingtalk-access-token": token} if token else {})}
+        try:
+            async with self.session.post(
+                f"{self.config.api_url}/v1.0/{method}", json=body, headers=headers, allow_redirects=False
+            ) as response:
+                content = await response.read()
+        except TimeoutError:
+            raise Transient(f"cannot reach DingTalk: no answer in {CALL_SECONDS:g} s") from None
+        except aiohttp.ClientError as error:
+            raise Transient(f"cannot reach DingTalk: {type(error).__name__}: {error}") from None
+        self.server_date = response.headers.get("Date")
+        answer: Json = {}
+        with suppress(ValueError):
+            answer = json.loads(content) if content.lstrip().startswith(b"{") else {}
+        if response.status == 200 and answer:
+            return answer
+        said = one_line(str(answer.get("message", "")).replace(token or self._secret, "…"), 200)
+        raise translate(response.status, str(answer.get("code", "")), said, signing_in=token is None)

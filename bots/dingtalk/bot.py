@@ -1,0 +1,86 @@
+"""The DingTalk bot, as the core sees it."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Self
+
+from yourcall.bot import Bot, Call, Chat, Message, Rate, TooLong
+from yourcall.bots.dingtalk import render
+from yourcall.bots.dingtalk.api import Api
+from yourcall.bots.dingtalk.codes import Seal
+from yourcall.bots.dingtalk.config import GROUP, SCHEME, DingTalkConfig, read_chat, read_person
+from yourcall.card import Card, Note
+from yourcall.errors import BadInput
+from yourcall.settings import Settings
+
+if TYPE_CHECKING:
+    from yourcall.desk import Desk
+
+_OVERALL = Rate("all", 15, burst=5)
+
+
+class DingTalkBot(Bot):
+    scheme = SCHEME
+    capacity = render.CAPACITY
+
+    _api: Api
+
+    def __init__(self, config: DingTalkConfig) -> None:
+        if not find_spec("dingtalk_stream"):
+            raise BadInput("dingtalk needs the package dingtalk-stream: install yourcall's 'dingtalk' extra")
+        super().__init__(f"{SCHEME}:{config.client_id}")
+        self.config = config
+        self.seal = Seal(config.client_secret.get_secret_value())
+
+    @classmethod
+    def from_settings(cls, settings: Settings) -> Self | None:
+        return cls(settings.section(SCHEME, DingTalkConfig)) if settings.mentions(SCHEME) else None
+
+    def chat(self, address: str) -> Chat:
+        return read_chat(address)
+
+    def person(self, address: str) -> str:
+        return read_person(address)
+
+    def rates(self, chat: str, call: Call) -> Sequence[Rate]:
+        return Rate(chat, 20 / 60, burst=10) if chat.startswith(GROUP) else Rate(chat, 1, burst=5), _OVERALL
+
+    def measure(self, text: str) -> int:
+        return render.size(text)
+
+    async def start(self, desk: "Desk") -> None:
+        await super().start(desk)
+        self._api = Api(self.config)
+
+    async def listen(self) -> None:
+        # The SDK is slow to import, and of the processes that share a bot only one listens.
+        from yourcall.bots.dingtalk.connection import Connection
+        from yourcall.bots.dingtalk.inbound import Inbound
+
+        await Connection(self._api, self.hearing, Inbound(self).take).run()
+
+    async def stop(self) -> None:
+        await self._api.aclose()
+
+    async def post(self, chat: Chat, card: Card, after: Message | None) -> Message:
+        return await self._send(chat.id, render.card(card, self.seal, self.config.time_zone))
+
+    async def update(self, message: Message, card: Card) -> Message:
+        """A robot's messages cannot be edited, so a new one takes the old one's place."""
+        return replace(await self.post(Chat(message.chat), card, None), position=message.position)
+
+    async def notify(self, chat: Chat, note: Note, about: Message | None) -> Message:
+        # Nothing in a group is private, so a notice goes to its reader's own chat, if they have one.
+        # A prompt stays, to be answered beside its card.
+        reader = (note.reader or "").partition(":")[2]
+        to = reader if reader and not note.prompt else chat.id
+        return await self._send(to, render.note(note, self.seal, direct=not to.startswith(GROUP)))
+
+    async def _send(self, chat: str, markdown: str) -> Message:
+        if len(markdown.encode()) > render.MOST_BYTES:
+            raise TooLong("the card is too long for DingTalk: offer fewer options, or shorten their labels")
+        # DingTalk's messages have no order that a robot can see, so this process's clock gives them one.
+        position = time.time()
+        return Message(chat, await self._api.send(chat, markdown), position=position)

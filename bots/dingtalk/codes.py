@@ -1,0 +1,40 @@
+"""What ties a person's message to an ask. A button only makes them send a text, so both are texts."""
+
+import hmac
+import re
+from dataclasses import dataclass
+
+from yourcall.buttons import Button
+
+_TAPPED = re.compile(r"#([0-9a-z:]{1,60}):([0-9a-f]{8})")
+_TYPED = re.compile(r"[#＃]q([0-9a-f]{5})(?![0-9a-z])[:：]?\s*", re.IGNORECASE)
+
+
+def short_code(ask_id: str) -> str:
+    """Stands on the card, for a typed answer to begin with."""
+    return f"#Q{ask_id[-5:]}"
+
+
+def split_code(text: str) -> tuple[str | None, str]:
+    """The short code that a text begins with, if any, and the rest."""
+    found = _TYPED.match(text)
+    return (short_code(found[1].lower()), text[found.end() :]) if found else (None, text)
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class Seal:
+    """Signs buttons. An agent knows its ask's id, and could otherwise dictate the text that approves it."""
+
+    secret: str
+
+    def write(self, button: Button) -> str:
+        return f"#{button.pack()}:{self._signature(button.pack())}"
+
+    def read(self, text: str) -> str | None:
+        """The packed button that ends a text: None if there is none, and empty if it is not ours."""
+        if not (found := _TAPPED.fullmatch(text.rpartition(" ")[2])) or found[1].count(":") != 3:
+            return None
+        return found[1] if hmac.compare_digest(found[2], self._signature(found[1])) else ""
+
+    def _signature(self, packed: str) -> str:
+        return hmac.digest(self.secret.encode(), f"button {packed}".encode(), "sha256")[:4].hex()

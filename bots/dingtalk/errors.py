@@ -1,0 +1,69 @@
+"""DingTalk's refusals as the core's kinds of error, each with its fix."""
+
+import re
+
+from yourcall.bot import BotError, Permanent, TooLong, Transient
+from yourcall.bots.dingtalk.config import CREDENTIALS_PAGE
+
+PERMISSION = "qyapi_robot_sendmsg"
+THROTTLED_SECONDS = 1.0  # DingTalk sends no Retry-After
+
+_CHECK_THE_USER = "check the id, and that the app's published version is visible to that person"
+_ADD_THE_ROBOT = "check the id, and add the robot to that group"
+_PUBLISH = (
+    "turn the app's robot on and publish it; "
+    "if its RobotCode is not the Client ID, set YOURCALL_DINGTALK_ROBOT_CODE"
+)
+
+# A part of DingTalk's code -> what to do about it. The first that fits applies.
+_FIXES = {
+    "PermissionDenied": f"grant the app the permission {PERMISSION} (企业内机器人发送消息权限)",
+    "IpNotInWhiteList": "add this machine's address to the app's list of outbound addresses",
+    "invalidStaffId": _CHECK_THE_USER,
+    "staffId.notExisted": _CHECK_THE_USER,
+    "robot.oto.notExist": "that person must open the robot's chat and write to it once",
+    "openConversationId": _ADD_THE_ROBOT,
+    "robotCode.empty": _ADD_THE_ROBOT,
+    "bot.stopped": _ADD_THE_ROBOT,
+    "resource.": _ADD_THE_ROBOT,
+    "group.disbanded": "choose another destination",
+    "robotCode": _PUBLISH,
+    "template.": _PUBLISH,
+    "notAllow.sendOTO": _PUBLISH,
+    "contain.": "DingTalk's content filter objects to the text, so reword it",
+}
+# Throttling comes as HTTP 400 or 403, and only its code tells it from a lack of rights.
+_THROTTLED = re.compile(r"Qp[sm]Limit|Throttling|too\.?fast|too\.many|flowControlled", re.IGNORECASE)
+_BAD_TOKEN = ("InvalidAuthentication", "invalidParameter.token.invalid", "token.notExisted")
+
+
+class Refused(Permanent):
+    def __init__(self, message: str, code: str) -> None:
+        super().__init__(message)
+        self.code = code
+
+
+class Expired(Transient):
+    """The access token has lapsed, or been withdrawn."""
+
+
+def translate(status: int, code: str, said: str, *, signing_in: bool = False) -> BotError:
+    """`signing_in`: the call bore the client secret, and not an access token."""
+    if status == 429 or _THROTTLED.search(code):
+        return Transient(f"DingTalk's rate limit holds ({code or status})", THROTTLED_SECONDS)
+    if status >= 500 or code == "unknown.send.result":
+        return Transient(f"cannot reach DingTalk: HTTP {status} {code}".strip())
+    if not code:
+        return Permanent("there is no DingTalk API at YOURCALL_DINGTALK_API_URL: correct it, or unset it")
+    if signing_in and status in (400, 401):
+        return Permanent(
+            f"DingTalk rejects the app's credentials ({code}): copy YOURCALL_DINGTALK_CLIENT_ID and "
+            f"YOURCALL_DINGTALK_CLIENT_SECRET from {CREDENTIALS_PAGE}"
+        )
+    if status == 401 or code in _BAD_TOKEN:
+        return Expired(f"DingTalk rejects its own access token ({code})")
+    message = f"DingTalk refused ({' '.join(filter(None, (code, said)))})"
+    if code.endswith(".tooLong"):
+        return TooLong(message)
+    fix = next((fix for sign, fix in _FIXES.items() if sign in code), None)
+    return Refused(f"{message}: {fix}" if fix else message, code)

@@ -1,0 +1,102 @@
+"""Cards and notes as the `msgParam` of a markdown message. No I/O.
+
+DingTalk documents no escape for its markdown, and lets HTML through. Character references are safe whatever
+an app makes of them: at worst they are shown as they are.
+"""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from datetime import datetime, timedelta, timezone, tzinfo
+from urllib.parse import quote
+
+from yourcall.bots.dingtalk.codes import Seal, short_code
+from yourcall.card import Card, Control, Deadline, Line, Note, Role
+from yourcall.text import one_line, shorten
+from yourcall.words import say
+
+MOST_BYTES = 15_000
+CAPACITY = 4500
+"""Leaves room for the links of a card with every button, at some hundred bytes each."""
+
+_CHINA = timezone(timedelta(hours=8))
+_SEND = "dtmd://dingtalkclient/sendMessage?content="
+_MOST_NAMED = 16  # with more buttons than this, a tap's text goes without its label
+_BREAK = "  \n"
+_BOLD = (Role.TITLE, Role.QUESTION)
+
+_SYNTAX = re.compile(
+    r"""[\\`*_\[\]<>&~|$\t]
+      | ^[#+=-] | (?<=[0-9])[.)](?=\s|$)    # a heading, a rule or a list
+      | ^\s | \s$ | (?<=\ )\                # spaces that would be dropped
+    """,
+    re.VERBOSE,
+)
+_KEPT_SPACES = {" ": "\u00a0", "\t": "\u2003"}
+# Were an app to make a link of such an address, tapping it would act in the reader's name.
+_COMMANDS = re.compile(r"(dtmd|dingtalk):(?=//)", re.IGNORECASE)
+
+
+def card(card: Card, seal: Seal, zone: tzinfo | None) -> str:
+    heading, *body = card.lines
+    lines = [replace(heading, text=f"{heading.text} · {short_code(card.ask_id)}"), *body]
+    blocks = list(map(_line, lines))
+    named = len(card.controls) <= _MOST_NAMED
+    rows = [*([choice] for choice in card.choices), card.actions, card.exits]
+    blocks += (_buttons(row, seal, named=named) for row in rows if row)
+    if card.deadline:
+        blocks.append(_line(_deadline(card.deadline, zone or _CHINA)))
+    return _message(card.summary, blocks)
+
+
+def note(note: Note, seal: Seal, *, direct: bool) -> str:
+    lines = list(note.lines)
+    if prompt := note.prompt:
+        entry = "dingtalk.type_here" if direct else "dingtalk.type_in_group"
+        lines.append(Line(Role.HINT, say(entry, prompt.locale, code=short_code(prompt.button.ask_id))))
+    buttons = [_buttons(note.controls, seal, named=True)] if note.controls else []
+    return _message(lines[0].plain, [*map(_line, lines), *buttons])
+
+
+def size(text: str) -> int:
+    """What a text adds to a message, in bytes."""
+    return len(json.dumps(f"{_BREAK}> ".join(_escaped(text)), ensure_ascii=False).encode())
+
+
+def _message(title: str, blocks: Sequence[str]) -> str:
+    return json.dumps({"title": one_line(title, 60), "text": "\n\n".join(blocks)}, ensure_ascii=False)
+
+
+def _escaped(text: str) -> Iterator[str]:
+    for line in _COMMANDS.sub("\\1:\u2060", text).split("\n"):
+        yield _SYNTAX.sub(lambda found: f"&#{ord(_KEPT_SPACES.get(found[0], found[0]))};", line or " ")
+
+
+def _bold(text: str) -> str:
+    return _BREAK.join(f"**{line}**" for line in _escaped(text))
+
+
+def _line(line: Line) -> str:
+    lead = _bold(line.plain.removesuffix(f" {line.text}")) if line.lead else ""
+    # There is no fixed-width text. A quotation keeps a value's lines from posing as other arguments.
+    if line.role is Role.CODE and (not lead or "\n" in line.text):
+        return f"{lead}\n\n".lstrip() + _BREAK.join(f"> {part}" for part in _escaped(line.text))
+    text = _bold(line.text) if line.role in _BOLD and not lead else _BREAK.join(_escaped(line.text))
+    return f"{lead} {text}" if lead else text
+
+
+def _deadline(deadline: Deadline, zone: tzinfo) -> Line:
+    moment = datetime.fromtimestamp(deadline.at, zone)
+    offset = f"{moment:%z}"
+    return Line(
+        Role.HINT, f"{deadline.before}{moment:%Y-%m-%d %H:%M} UTC{offset[:3]}:{offset[3:]}{deadline.after}"
+    )
+
+
+def _buttons(controls: Sequence[Control], seal: Seal, *, named: bool) -> str:
+    links = []
+    for control in controls:
+        sent = f"{shorten(control.label, 16) if named else ''} {seal.write(control.button)}".lstrip()
+        links.append(f"[{''.join(_escaped(control.caption))}]({_SEND}{quote(sent, safe=':')})")
+    return "\u3000·\u3000".join(links)
