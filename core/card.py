@@ -38,8 +38,18 @@ class Line:
     lead: str = ""
 
     @property
+    def joint(self) -> str:
+        """What stands between the lead and the text: a colon, unless the lead ends in a sign of its own."""
+        return "" if not self.lead else " " if self.lead[-1] in "?？:：→.。!！" else ": "
+
+    @property
     def plain(self) -> str:
-        return f"{self.lead}: {self.text}" if self.lead else self.text
+        return f"{self.lead}{self.joint}{self.text}"
+
+    @property
+    def is_heading(self) -> bool:
+        """Whether it should stand out. A question that runs to paragraphs reads better if it does not."""
+        return self.role is Role.TITLE or (self.role is Role.QUESTION and len(self.text) <= 300)
 
 
 class Tone(StrEnum):

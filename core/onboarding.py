@@ -1,11 +1,16 @@
 """How a bot takes part in `yourcall setup` and `yourcall doctor`."""
 
+import time
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Mapping
 from dataclasses import dataclass
-from typing import Protocol
+from email.utils import parsedate_to_datetime
+from typing import Protocol, Self
 
+from yourcall.request import ANYONE
 from yourcall.settings import Settings
+
+_MOST_SKEW = 30  # seconds
 
 
 class Dialogue(Protocol):
@@ -29,6 +34,12 @@ class Finding:
     detail: str
     fix: str | None = None
 
+    @classmethod
+    def of(cls, subject: str, error: Exception) -> Self:
+        """From a bot's error, which reads "what is wrong: what to do" if it knows what to do."""
+        detail, _, fix = str(error).partition(": ")
+        return cls(subject, detail, fix or "check the network, any proxy and the API's address")
+
 
 class Guide(ABC):
     """Registered under its bot's scheme in the entry-point group `yourcall.guides`."""
@@ -42,3 +53,32 @@ class Guide(ABC):
     @abstractmethod
     def examine(self, settings: Settings) -> AsyncIterator[Finding]:
         """Check the configured bot without disturbing a process that is using it."""
+
+
+def trying(settings: Settings, **variables: str) -> Settings:
+    """The settings with some variables (lower case, unprefixed) that are not saved yet."""
+    return settings.model_copy(update={"variables": settings.variables | variables})
+
+
+def check_clock(platform: str, date: str) -> Finding:
+    """`date` is the Date header of a fresh response from the platform."""
+    skew = time.time() - parsedate_to_datetime(date).timestamp()
+    if abs(skew) <= _MOST_SKEW:
+        return Finding("Clock", f"agrees with {platform}'s")
+    detail = f"{abs(skew):.0f} s {'ahead of' if skew > 0 else 'behind'} {platform}'s"
+    return Finding("Clock", detail, "turn on network time: deadlines and signatures depend on it")
+
+
+async def choose_who_may_answer(
+    settings: Settings, dialogue: Dialogue, me: str, *, shared: bool
+) -> str | None:
+    """The YOURCALL_ALLOW under which the operator, `me`, can answer and approve in the chat just chosen."""
+    allowed = list(settings.allow or ())
+    if shared:
+        people = {me: "Only me (add others to YOURCALL_ALLOW later)", ANYONE: "Anyone in that chat"}
+        chosen = await dialogue.choose("Who may answer and approve there?", people)
+        # People on other platforms stay; an earlier "anyone" must not outvote "only me".
+        allowed = [*(person for person in allowed if person != ANYONE), chosen]
+    elif allowed:
+        allowed.append(me)
+    return ",".join(dict.fromkeys(allowed)) or None

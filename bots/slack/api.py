@@ -3,8 +3,6 @@
 import logging
 from collections.abc import AsyncIterator
 from typing import Any
-from urllib.parse import urlsplit
-from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
 from slack_sdk.errors import SlackApiError
@@ -14,24 +12,20 @@ from slack_sdk.web.async_slack_response import AsyncSlackResponse
 from yourcall.bot import Transient
 from yourcall.bots.slack.config import SlackConfig
 from yourcall.bots.slack.errors import error_for
-
-Json = dict[str, Any]
+from yourcall.bots.slack.payloads import Json
+from yourcall.network import proxy_for, session_for
 
 # Below this level the SDK and Bolt log whole payloads, with people's answers and one-time addresses.
 sdk_log = logging.getLogger("yourcall.bots.slack.sdk")
 sdk_log.setLevel(logging.WARNING)
 
-_TIMEOUT = aiohttp.ClientTimeout(total=15)
+_CALL_SECONDS = 15
 
 
 class Api:
     def __init__(self, config: SlackConfig) -> None:
         self.config = config
-        # No cap on connections: the core paces calls, and a form must not queue behind stalled posts.
-        connector = aiohttp.TCPConnector(limit=0)
-        self.session = aiohttp.ClientSession(
-            connector=connector, timeout=_TIMEOUT, cookie_jar=aiohttp.DummyCookieJar()
-        )
+        self.session = session_for(config.api_url, seconds=_CALL_SECONDS)
         # The SDK's own retry posts a card twice when only the response was lost.
         self._client = AsyncWebClient(
             config.bot_token.get_secret_value(),
@@ -40,16 +34,14 @@ class Api:
             retry_handlers=[],
             logger=sdk_log,
         )
-        # Left to itself, the SDK would ignore NO_PROXY.
-        address = urlsplit(config.api_url)
-        self.proxy = None if proxy_bypass(address.netloc) else getproxies().get(address.scheme)
-        self._client.proxy = self.proxy
+        self._client.proxy = proxy_for(config.api_url)  # left to itself, the SDK would ignore NO_PROXY
 
     async def aclose(self) -> None:
         await self.session.close()
 
-    async def send(self, method: str, arguments: Json) -> AsyncSlackResponse:
-        return await self._call(method, json=arguments)
+    async def send(self, method: str, **arguments: object) -> AsyncSlackResponse:
+        given = {name: value for name, value in arguments.items() if value is not None}
+        return await self._call(method, json=given)
 
     async def look_up(self, method: str, **arguments: object) -> AsyncSlackResponse:
         """For methods that only read, which take no JSON."""

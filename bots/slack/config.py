@@ -1,6 +1,7 @@
 """Slack's settings, and the ids that destinations and allow-lists use."""
 
 import re
+from functools import lru_cache
 from typing import Annotated, Self
 
 from pydantic import AfterValidator, Field, SecretStr, model_validator
@@ -10,10 +11,13 @@ from yourcall.errors import BadInput
 from yourcall.settings import BaseUrl, Section
 from yourcall.text import fold
 
+SCHEME = "slack"
+WEBHOOK_PATH = "/slack/events"
 BOT_TOKEN_PAGE = "the app's OAuth & Permissions page"
 APP_TOKEN_PAGE = "the app's Basic Information page, under App-Level Tokens"
 
 _ADDRESS = re.compile(r"([CGDUW][A-Z0-9]+)(?:/([0-9]+\.[0-9]+))?")
+_LINKED_TS = re.compile(r"/P([0-9]+)([0-9]{6})$")  # how Copy link spells a message's ts
 
 
 def _token(prefix: str, page: str) -> AfterValidator:
@@ -48,6 +52,7 @@ class SlackConfig(Section):
         return self
 
 
+@lru_cache(maxsize=1024)
 def read_chat(address: str) -> Chat:
     if not (parts := _parts(address)):
         raise BadInput(
@@ -55,7 +60,7 @@ def read_chat(address: str) -> Chat:
             "(at the foot of its details), slack:U123 for a person, or slack:C123/<ts> for a thread"
         )
     name, thread = parts.groups()
-    return Chat(name, thread, direct=name[0] in "DUW", owner=f"slack:{name}" if name[0] in "UW" else None)
+    return Chat(name, thread, direct=name[0] in "DUW", owner=f"{SCHEME}:{name}" if name[0] in "UW" else None)
 
 
 def read_person(address: str) -> str:
@@ -70,5 +75,5 @@ def read_person(address: str) -> str:
 def _parts(address: str) -> re.Match[str] | None:
     # An id in small letters passes if it has a digit. Without one it is a name, such as "general".
     if address.isupper() or any(map(str.isdigit, address)):
-        return _ADDRESS.fullmatch(fold(address).upper())
+        return _ADDRESS.fullmatch(_LINKED_TS.sub(r"/\1.\2", fold(address).upper()))
     return None

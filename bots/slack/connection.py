@@ -1,4 +1,4 @@
-"""Socket Mode.
+"""Keeps updates coming, over Socket Mode.
 
 The SDK's own client retries for ever and in silence, so that a revoked token or a deaf socket would go
 unnoticed. This one says when it cannot hear, and leaves the pauses to the core.
@@ -8,14 +8,17 @@ import asyncio
 import json
 import logging
 import time
-from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 import aiohttp
 
 from yourcall.bot import Permanent, Transient
-from yourcall.bots.slack.api import Api, Json
+from yourcall.bots.slack.payloads import Json
 from yourcall.tasks import Tasks
+
+if TYPE_CHECKING:
+    from yourcall.bots.slack.bot import SlackBot
 
 log = logging.getLogger(__name__)
 
@@ -23,23 +26,19 @@ _STEADY = 5  # seconds between two losses, below which reconnecting at once woul
 _PARTING = 2  # seconds for the last acknowledgements, and for the closing handshake
 _GREETING = 15
 
-Handle = Callable[[Json], Awaitable[str | None]]
 
-
-class Connection:
+class Socket:
     """Keeps one socket open; two, for a moment, while Slack replaces one."""
 
-    def __init__(self, api: Api, hearing: asyncio.Event, handle: Handle) -> None:
-        self._api = api
-        self._hearing = hearing
-        self._handle = handle
+    def __init__(self, bot: "SlackBot") -> None:
+        self._bot, self._api, self._hearing = bot, bot.api, bot.hearing
 
     async def run(self) -> None:
         links: list[_Link] = []
         last_loss = -float("inf")
         try:
             while True:
-                links.append(link := _Link(await self._open(expected=len(links) + 1), self._handle))
+                links.append(link := _Link(await self._open(expected=len(links) + 1), self._bot))
                 self._hearing.set()
                 if len(links) > 1:
                     await links[0].close()
@@ -67,7 +66,6 @@ class Connection:
                 url,
                 heartbeat=self._api.config.ping_seconds,
                 timeout=aiohttp.ClientWSTimeout(ws_close=_PARTING),
-                proxy=self._api.proxy,
             )
             async with asyncio.timeout(_GREETING):
                 hello = await socket.receive_json()
@@ -91,9 +89,9 @@ class Connection:
 class _Link:
     """One socket, and the envelopes that it has yet to acknowledge."""
 
-    def __init__(self, socket: aiohttp.ClientWebSocketResponse, handle: Handle) -> None:
+    def __init__(self, socket: aiohttp.ClientWebSocketResponse, bot: "SlackBot") -> None:
         self._socket = socket
-        self._handle = handle
+        self._bot = bot
         self._busy, self._reader = Tasks(), Tasks()
         self.ending: asyncio.Future[str] = asyncio.get_running_loop().create_future()
         self._reader.spawn(self._read())
@@ -124,7 +122,7 @@ class _Link:
             self.ending.set_result(reason)
 
     async def _answer(self, envelope: Json) -> None:
-        body = await self._handle(envelope)
+        body = await self._bot.inbound.take_envelope(envelope)
         if body is not None:
             payload = {"payload": json.loads(body)} if body else {}
             # If the socket has gone, Slack or the person sends it again, and the core knows a repeat.

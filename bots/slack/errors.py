@@ -37,6 +37,7 @@ _FIXES = {
     "user_not_found": "check the person's member id",
     "user_disabled": "that account is deactivated, so choose another person",
     "cannot_dm_bot": "that id is a bot's, so choose a person",
+    "cannot_reply_to_message": "that message takes no replies, so choose another thread",
     "ekm_access_denied": "a workspace admin has suspended posting there",
     "restricted_action": "ask a workspace admin to let the app post there",
 }

@@ -1,27 +1,32 @@
 """Slack's part in `yourcall setup` and `yourcall doctor`."""
 
 import json
-import time
 from collections.abc import AsyncIterator
 from contextlib import aclosing
-from email.utils import parsedate_to_datetime
 from importlib.resources import files
 from urllib.parse import quote
 
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
 
-from yourcall.bot import BotError, Permanent
-from yourcall.bots.slack.api import Api, Json
-from yourcall.bots.slack.config import APP_TOKEN_PAGE, BOT_TOKEN_PAGE, SlackConfig, read_chat, read_person
+from yourcall.bot import BotError, Permanent, Transient
+from yourcall.bots.slack.api import Api
+from yourcall.bots.slack.config import (
+    APP_TOKEN_PAGE,
+    BOT_TOKEN_PAGE,
+    SCHEME,
+    WEBHOOK_PATH,
+    SlackConfig,
+    read_chat,
+    read_person,
+)
 from yourcall.bots.slack.errors import INVITE, add_scopes
+from yourcall.bots.slack.payloads import Json
 from yourcall.errors import BadInput
-from yourcall.onboarding import Dialogue, Finding, Guide
-from yourcall.request import ANYONE
+from yourcall.onboarding import Dialogue, Finding, Guide, check_clock, choose_who_may_answer, trying
 from yourcall.settings import Settings
 from yourcall.text import fold, harmless
 
 _TRIES = 3
-_MOST_SKEW = 60  # signed requests are refused at 300
 _MOST_NAMESAKES = 20
 
 
@@ -45,7 +50,7 @@ class SlackGuide(Guide):
 
     async def examine(self, settings: Settings) -> AsyncIterator[Finding]:
         try:
-            config = settings.section("slack", SlackConfig)
+            config = settings.section(SCHEME, SlackConfig)
         except BadInput as error:
             yield Finding("Slack settings", str(error), "correct that, or run `yourcall setup`")
             return
@@ -53,12 +58,12 @@ class SlackGuide(Guide):
             try:
                 auth = await api.look_up("auth.test")
             except BotError as error:
-                yield _problem("Slack bot token", error)
+                yield Finding.of("Slack bot token", error)
                 return
             yield Finding("Slack bot token", harmless(f"@{auth['user']} in {auth['team']}"))
             yield _scopes(auth)
             if "Date" in auth.headers:
-                yield _clock(auth.headers["Date"])
+                yield check_clock(self.title, auth.headers["Date"])
             yield await _socket(api, auth) if config.app_token else _webhook(settings)
             for name in dict.fromkeys([*(settings.to or ()), *(settings.allow or ())]):
                 if name.startswith("slack:"):
@@ -73,9 +78,9 @@ async def _ask_for_tokens(settings: Settings, dialogue: Dialogue) -> tuple[Slack
         app_token = _pasted(await dialogue.ask("App-level token (xapp-…)", secret=True))
         if bot_token.startswith("xapp-") and app_token.startswith("xoxb-"):
             bot_token, app_token = app_token, bot_token
-        variables = {**settings.variables, "slack_bot_token": bot_token, "slack_app_token": app_token}
+        trial = trying(settings, slack_bot_token=bot_token, slack_app_token=app_token)
         try:
-            config = settings.model_copy(update={"variables": variables}).section("slack", SlackConfig)
+            config = trial.section(SCHEME, SlackConfig)
             async with aclosing(Api(config)) as api:
                 auth = await api.look_up("auth.test")
                 findings = [_scopes(auth), await _socket(api, auth)]
@@ -96,21 +101,23 @@ def _pasted(text: str) -> str:
 async def _ask_for_destination(api: Api, settings: Settings, dialogue: Dialogue) -> dict[str, str | None]:
     me = await _ask_who(api, dialogue)
     places = {"direct": "To me, in a direct message", "channel": "To a channel"}
-    if await dialogue.choose("Where should questions go?", places) == "direct":
-        to, allow = me, [me] if settings.allow else []
-    else:
-        to = await _ask_which_channel(api, dialogue)
-        people = {me: "Only me (add others to YOURCALL_ALLOW later)", ANYONE: "Anyone in the channel"}
-        allow = [await dialogue.choose("Who may answer and approve there?", people)]
-    # People on other platforms stay; an earlier "anyone" must not outvote "only me".
-    kept = [person for person in settings.allow or () if person != ANYONE or to == me]
-    return {"YOURCALL_TO": to, "YOURCALL_ALLOW": ",".join(dict.fromkeys([*kept, *allow])) or None}
+    shared = await dialogue.choose("Where should questions go?", places) == "channel"
+    to = await _ask_which_channel(api, dialogue) if shared else me
+    return {
+        "YOURCALL_TO": to,
+        "YOURCALL_ALLOW": await choose_who_may_answer(settings, dialogue, me, shared=shared),
+    }
 
 
 async def _ask_who(api: Api, dialogue: Dialogue) -> str:
     for _ in range(_TRIES):
         given = fold(await dialogue.ask("Your name in Slack, or your member ID"))
-        if found := await _people_called(api, given.removeprefix("slack:").removeprefix("@")):
+        try:
+            found = await _people_called(api, given.removeprefix("slack:").removeprefix("@"))
+        except Transient as error:
+            dialogue.say(f"{error}. A member ID needs no search: your profile's ⋮ menu has Copy member ID.")
+            continue
+        if found:
             return await dialogue.choose("Which is you?", found)
         dialogue.say("Nobody there is called that. Your profile's ⋮ menu has Copy member ID.")
     raise BadInput("no such person in the Slack workspace, and nothing was saved")
@@ -141,24 +148,11 @@ async def _ask_which_channel(api: Api, dialogue: Dialogue) -> str:
             return chosen
 
 
-def _problem(subject: str, error: BotError) -> Finding:
-    detail, _, fix = str(error).partition(": ")
-    return Finding(subject, detail, fix or "check the network and YOURCALL_SLACK_API_URL, and try again")
-
-
 def _scopes(auth: AsyncSlackResponse) -> Finding:
     granted = auth.headers.get("X-OAuth-Scopes", "").replace(",", " ").split()
     if missing := ", ".join(s for s in manifest()["oauth_config"]["scopes"]["bot"] if s not in granted):
         return Finding("Slack scopes", f"the bot lacks {missing}", add_scopes(missing))
     return Finding("Slack scopes", "all granted")
-
-
-def _clock(date: str) -> Finding:
-    skew = time.time() - parsedate_to_datetime(date).timestamp()
-    if abs(skew) <= _MOST_SKEW:
-        return Finding("Clock", "agrees with Slack's")
-    detail = f"{abs(skew):.0f} s {'ahead of' if skew > 0 else 'behind'} Slack's"
-    return Finding("Clock", detail, "turn on network time: deadlines and signatures depend on it")
 
 
 async def _socket(api: Api, auth: AsyncSlackResponse) -> Finding:
@@ -168,7 +162,7 @@ async def _socket(api: Api, auth: AsyncSlackResponse) -> Finding:
     try:
         await api.socket_url()
     except BotError as error:
-        return _problem(subject, error)
+        return Finding.of(subject, error)
     try:
         app = (await api.look_up("bots.info", bot=auth["bot_id"]))["bot"]["app_id"]
     except BotError:
@@ -180,7 +174,7 @@ async def _socket(api: Api, auth: AsyncSlackResponse) -> Finding:
 
 
 def _webhook(settings: Settings) -> Finding:
-    url = f"{settings.public_url or '<the address of yourcall serve>'}/slack/events"
+    url = f"{settings.public_url or '<the address of yourcall serve>'}{WEBHOOK_PATH}"
     return Finding("Slack webhook", f"not checked from here; both of the app's Request URLs must be {url}")
 
 
@@ -198,7 +192,7 @@ async def _reachable(api: Api, name: str) -> Finding:
     except BadInput as error:
         return Finding(name, "not a Slack id", str(error))
     except BotError as error:
-        return _problem(name, error)
+        return Finding.of(name, error)
     if channel.get("is_archived"):
         return Finding(name, f"#{channel['name']} is archived", "unarchive it, or choose another channel")
     if not channel.get("is_member"):

@@ -1,23 +1,27 @@
-"""The one Bolt app behind both the socket and the webhook: commit first, acknowledge second."""
+"""Turns payloads into taps and replies for the desk. The socket and the webhook meet here, in Bolt."""
 
 import asyncio
 import logging
 import re
+from typing import TYPE_CHECKING
 
-from aiohttp import web
-from slack_bolt.adapter.aiohttp import to_aiohttp_response
+from slack_bolt import BoltResponse
 from slack_bolt.async_app import AsyncAck, AsyncApp, AsyncBoltRequest
 from slack_bolt.authorization import AuthorizeResult
-from slack_sdk.signature import SignatureVerifier
 from slack_sdk.web.async_client import AsyncWebClient
 
-from yourcall.bot import Bot, BotError, Person, Reaction, Reply, Tap, TooLong
+from yourcall.bot import BotError, Message, Person, Reaction, Reply, Tap, TooLong
 from yourcall.bots.slack import payloads, pending, render
-from yourcall.bots.slack.api import Api, Json, sdk_log
+from yourcall.bots.slack.api import sdk_log
+from yourcall.bots.slack.config import SCHEME
+from yourcall.bots.slack.payloads import Json
 from yourcall.card import Prompt
 from yourcall.errors import Unavailable
 from yourcall.tasks import Tasks
 from yourcall.words import say
+
+if TYPE_CHECKING:
+    from yourcall.bots.slack.bot import SlackBot
 
 log = logging.getLogger(__name__)
 
@@ -25,21 +29,20 @@ _NAME_PATIENCE = 1  # of the three seconds that Slack allows for an acknowledgem
 
 
 class Inbound:
-    def __init__(self, bot: Bot, api: Api) -> None:
+    def __init__(self, bot: "SlackBot") -> None:
         self._bot = bot
-        self._api = api
         self._names: dict[str, asyncio.Task[str]] = {}
         self._errands = Tasks()  # what an acknowledgement need not wait for
         self._app = app = AsyncApp(
             name="yourcall.bots.slack.bolt",
             logger=sdk_log,
-            # Never called: listeners reach Slack through `api`.
-            client=AsyncWebClient(base_url=api.config.api_url, retry_handlers=[], logger=sdk_log),
+            # Never called: listeners reach Slack through `bot.api`.
+            client=AsyncWebClient(base_url=bot.config.api_url, retry_handlers=[], logger=sdk_log),
             # Spares the first tap an auth.test, and overrules SLACK_CLIENT_ID in the environment.
             authorize=_authorize,
             # Otherwise Bolt acknowledges events before they are stored, and polls for other acks.
             process_before_response=True,
-            request_verification_enabled=False,  # `webhook` does it, before anything is parsed
+            request_verification_enabled=False,  # the webhook does it, before anything is parsed
             ignoring_self_events_enabled=False,  # `payloads.is_typed` does it, for every app
             attaching_function_token_enabled=False,
             attaching_conversation_kwargs_enabled=False,
@@ -48,56 +51,44 @@ class Inbound:
         app.block_action(re.compile(""))(self._on_tap)
         app.view(render.FORM)(self._on_form)
         app.event("message")(self._on_message)
+        app.event("channel_id_changed")(self._on_move)
         app.event("app_home_opened")(self._on_home)
         # Whatever else the app is subscribed to would be sent again and again if it went unacknowledged.
         app.event(re.compile(""))(_ignore)
         app.error(_report)
 
-    async def close(self) -> None:
+    async def aclose(self) -> None:
         await self._errands.cancel()
         await asyncio.gather(*self._names.values())
 
-    async def envelope(self, envelope: Json) -> str | None:
-        """Handle what came over the socket. Return the acknowledgement's body, or None to withhold it."""
-        response = await self._app.async_dispatch(
-            AsyncBoltRequest(body=envelope["payload"], mode="socket_mode")
-        )
-        return response.body if response.status == 200 else None
+    async def take(self, request: AsyncBoltRequest) -> BoltResponse:
+        """The response is a 200 only once the request's effect is on disk."""
+        return await self._app.async_dispatch(request)
 
-    async def webhook(self, request: web.Request) -> web.Response:
-        assert self._api.config.signing_secret
-        body = await request.read()
-        if b"ssl_check=1" in body.split(b"&"):
-            return web.Response()
-        verifier = SignatureVerifier(self._api.config.signing_secret.get_secret_value())
-        if not verifier.is_valid_request(body, request.headers):
-            problem = "bad or stale signature: check YOURCALL_SLACK_SIGNING_SECRET and this machine's clock"
-            return web.json_response({"error": problem}, status=401)
-        try:
-            parsed = AsyncBoltRequest(body=body.decode(), headers={"content-type": request.content_type})
-        except (ValueError, TypeError, AttributeError):
-            return web.json_response({"error": "the body is no Slack payload"}, status=400)
-        return await to_aiohttp_response(await self._app.async_dispatch(parsed))
+    async def take_envelope(self, envelope: Json) -> str | None:
+        """Returns the body of the acknowledgement, or None to withhold it."""
+        response = await self.take(AsyncBoltRequest(body=envelope["payload"], mode="socket_mode"))
+        return response.body if response.status == 200 else None
 
     async def _on_tap(self, body: Json, ack: AsyncAck) -> None:
         tap = Tap(payloads.actor(body), payloads.tapped_message(body), body["actions"][0].get("value", ""))
         reaction = await self._bot.desk.receive(self._bot, tap)
         if reaction.prompt:
-            self._errands.spawn(self._open_form(tap, reaction.prompt, body["trigger_id"]))
+            self._errands.spawn(self._open_form(tap, reaction.prompt, body))
         elif reaction.notice:
-            self._bot.desk.tell(self._bot, tap.person, tap.message, reaction)
+            self._tell(tap.person, payloads.in_view(body), reaction)
         await ack()
 
-    async def _open_form(self, tap: Tap, prompt: Prompt, trigger: str) -> None:
+    async def _open_form(self, tap: Tap, prompt: Prompt, body: Json) -> None:
         origin = payloads.Origin(prompt.button, tap.message, prompt.locale, prompt.title)
         try:
-            await self._api.send(
-                "views.open", {"trigger_id": trigger, "view": render.form(prompt, origin.pack())}
+            await self._bot.api.send(
+                "views.open", trigger_id=body["trigger_id"], view=render.form(prompt, origin.pack())
             )
         except BotError as error:
             log.warning("A form did not open: %s", error)
             entry = "slack.form_too_large" if isinstance(error, TooLong) else "slack.form_failed"
-            self._bot.desk.tell(self._bot, tap.person, tap.message, Reaction(say(entry, prompt.locale)))
+            self._tell(tap.person, payloads.in_view(body), Reaction(say(entry, prompt.locale)))
 
     async def _on_form(self, body: Json, view: Json, ack: AsyncAck) -> None:
         origin = payloads.Origin.unpack(view["private_metadata"])
@@ -118,12 +109,12 @@ class Inbound:
         if not payloads.is_typed(event) or not (direct or "thread_ts" in event):
             return
         user, message = event["user"], payloads.message(event["channel"], event)
-        person = Person(f"slack:{user}", await self._name_of(user), payloads.is_from_outsider(body))
+        person = Person(f"{SCHEME}:{user}", await self._name_of(user), payloads.is_from_outsider(body))
         reply = Reply(person, message, payloads.typed_text(body), direct, to=message.thread)
         reaction = await self._bot.desk.receive(self._bot, reply)
         if reaction.notice:
             # Without the prompt: only a tap lets a form open.
-            self._bot.desk.tell(self._bot, person, message, Reaction(reaction.notice))
+            self._tell(person, message, Reaction(reaction.notice))
 
     async def _name_of(self, user: str) -> str:
         """Messages, unlike taps, carry no name. One shared look-up keeps a person's replies in order."""
@@ -134,14 +125,23 @@ class Inbound:
     async def _look_up_name(self, user: str) -> str:
         try:
             async with asyncio.timeout(_NAME_PATIENCE):
-                return str((await self._api.look_up("users.info", user=user))["user"]["name"])
+                return str((await self._bot.api.look_up("users.info", user=user))["user"]["name"])
         except (BotError, TimeoutError):
             del self._names[user]
             return user
 
+    async def _on_move(self, event: Json) -> None:
+        """Sharing an old private channel with another organisation changes its id."""
+        chat, new_chat = event["old_channel_id"], event["new_channel_id"]
+        log.warning("The channel slack:%s has become slack:%s; use that from now on", chat, new_chat)
+        await self._bot.desk.moved(self._bot, chat, new_chat)
+
     async def _on_home(self, event: Json) -> None:
         if event.get("tab") == "home":
-            self._errands.spawn(pending.publish(self._bot, self._api, event["user"]))
+            self._errands.spawn(pending.show(self._bot, event["user"]))
+
+    def _tell(self, person: Person, about: Message, reaction: Reaction) -> None:
+        self._bot.desk.tell(self._bot, person, about, reaction)
 
 
 async def _authorize(enterprise_id: str | None, team_id: str | None) -> AuthorizeResult:

@@ -3,11 +3,12 @@
 import json
 import re
 from collections.abc import Iterator
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 from datetime import UTC, datetime
 from typing import Any, Self
 
 from yourcall.bot import Message, Person
+from yourcall.bots.slack.config import SCHEME
 from yourcall.buttons import Button
 from yourcall.words import Locale
 
@@ -48,6 +49,16 @@ def tapped_message(body: Json) -> Message:
     return message(container["channel_id"], {"ts": container["message_ts"], "thread_ts": thread})
 
 
+def in_view(body: Json) -> Message:
+    """The tapped message as it is most likely seen: in the chat itself, if its thread also sent it there."""
+    tapped = tapped_message(body)
+    return (
+        replace(tapped, thread=None)
+        if body.get("message", {}).get("subtype") == "thread_broadcast"
+        else tapped
+    )
+
+
 def actor(body: Json) -> Person:
     """Whoever tapped a button or submitted a form."""
     user = body["user"]
@@ -55,7 +66,7 @@ def actor(body: Json) -> Person:
     installed = body.get("view", {}).get("app_installed_team_id") or body.get("message", {}).get("team")
     ours = (installed or (body.get("team") or {}).get("id"), (body.get("enterprise") or {}).get("id"))
     outsider = "team_id" in user and user["team_id"] not in ours
-    return Person(f"slack:{user['id']}", user.get("name") or user.get("username") or user["id"], outsider)
+    return Person(f"{SCHEME}:{user['id']}", user.get("name") or user.get("username") or user["id"], outsider)
 
 
 def is_from_outsider(body: Json) -> bool:

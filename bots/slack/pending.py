@@ -4,39 +4,41 @@ import logging
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from yourcall.bot import Bot, BotError, Message, Person
+from yourcall.bot import BotError, Message, Person
 from yourcall.bots.slack import render
-from yourcall.bots.slack.api import Api, Json
+from yourcall.bots.slack.config import SCHEME
+from yourcall.bots.slack.payloads import Json
 from yourcall.card import Role
 from yourcall.errors import Unavailable
 from yourcall.words import Locale, say
 
 if TYPE_CHECKING:
+    from yourcall.bots.slack.bot import SlackBot
     from yourcall.inbox import Waiting
 
 log = logging.getLogger(__name__)
 
 
-async def publish(bot: Bot, api: Api, user: str) -> None:
+async def show(bot: "SlackBot", user: str) -> None:
     joined: set[str] | None = None
 
     async def is_member(chat: str) -> bool:
         nonlocal joined
         if joined is None:
-            joined = {channel["id"] async for channel in api.channels(user)}
+            joined = {channel["id"] async for channel in bot.api.channels(user)}
         return chat in joined
 
     try:
         # Only the workspace's own members have the app's Home, so this is no outsider.
-        waiting = await bot.desk.waiting_for(bot, Person(f"slack:{user}", user), is_member)
-        workspace = (await api.look_up("auth.test"))["url"] if waiting else ""
-        view = home(waiting, workspace, bot.desk.settings.locale)
-        await api.send("views.publish", {"user_id": user, "view": view})
+        waiting = await bot.desk.waiting_for(bot, Person(f"{SCHEME}:{user}", user), is_member)
+        workspace = (await bot.api.look_up("auth.test"))["url"] if waiting else ""
+        view = _listing(waiting, workspace, bot.desk.settings.locale)
+        await bot.api.send("views.publish", user_id=user, view=view)
     except (BotError, Unavailable) as error:
         log.warning("The App Home was not refreshed: %s", error)
 
 
-def home(waiting: Sequence["Waiting"], workspace: str, locale: Locale) -> Json:
+def _listing(waiting: Sequence["Waiting"], workspace: str, locale: Locale) -> Json:
     title = say("slack.waiting" if waiting else "slack.nothing_waiting", locale)
     blocks = [{"type": "header", "text": render.plain(title)}]
     for entry in waiting:

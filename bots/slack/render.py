@@ -8,24 +8,27 @@ import re
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from itertools import groupby
-from typing import Any
+from typing import NamedTuple
 
+from yourcall.bots.slack.payloads import Json
 from yourcall.card import Card, Control, Deadline, Line, Note, Prompt, Role, Tone
 from yourcall.text import shorten, width
 from yourcall.words import Locale, say
 
-Json = dict[str, Any]
+CAPACITY = 7500
+"""With 51 labels, still under the 10,000 or so at which Slack may refuse a message."""
 
 FORM = "yourcall.form"
 
 _BUTTONS_PER_BLOCK = 25
 _MOST_SMALL_PRINT = 2000
+_MOST_INLINE_CODE = 60
 _FIELD_LIMIT = 3000
 _FIELD_SHARE = 2500  # leaves room to type
 
 _ENTITY = re.compile(r"&(?=(?:amp|lt|gt);)")
 _BOLD, _ITALIC = {"bold": True}, {"italic": True}
-_STYLES = {Role.TITLE: _BOLD, Role.META: _ITALIC, Role.HINT: _ITALIC}
+_STYLES = {Role.META: _ITALIC, Role.HINT: _ITALIC, Role.CODE: {"code": True}}
 _CONTAINERS = {Role.CODE: "rich_text_preformatted", Role.CONTEXT: "rich_text_quote"}
 # Bounds are left to the core, whose messages are in the ask's language and count against `maxAttempts`.
 _FIELDS: dict[str, Json] = {
@@ -36,6 +39,12 @@ _FIELDS: dict[str, Json] = {
     "email": {"type": "email_text_input"},
     "uri": {"type": "url_text_input"},
 }
+
+
+class _Piece(NamedTuple):
+    spans: list[Json]
+    gap: str = ""  # what parts it from running text before it
+    container: str | None = None  # the box that it needs, if it is not running text
 
 
 def card(card: Card) -> Json:
@@ -133,27 +142,34 @@ def _small_print(lines: Sequence[Line]) -> list[Json]:
 
 def _body(lines: Sequence[Line]) -> list[Json]:
     elements: list[Json] = []
-    for container, pieces in groupby(_pieces(lines), key=lambda piece: piece[0]):
+    for container, pieces in groupby(_pieces(lines), key=lambda piece: piece.container):
         if container:
-            elements += ({"type": container, "elements": spans} for _, spans in pieces)
+            elements += ({"type": container, "elements": piece.spans} for piece in pieces)
         else:
-            joined = [part for _, spans in pieces for part in (span("\n"), *spans)]
+            joined = [part for piece in pieces for part in (span(piece.gap), *piece.spans)]
             elements.append({"type": "rich_text_section", "elements": joined[1:]})
     return [{"type": "rich_text", "elements": elements}] if elements else []
 
 
-def _pieces(lines: Sequence[Line]) -> Iterator[tuple[str | None, list[Json]]]:
-    """Each line's spans, with the box that they need if they are not running text."""
+def _pieces(lines: Sequence[Line]) -> Iterator[_Piece]:
+    previous: Role | None = None
     for line in lines:
-        text = span(line.text, _STYLES.get(line.role))
-        if container := _CONTAINERS.get(line.role):
-            if line.lead:
-                yield None, [span(f"{line.lead}:", _BOLD)]
-            yield container, [text]
-        elif line.lead:
-            yield None, [span(line.plain.removesuffix(line.text), _BOLD), text]
+        gap = "\n" if previous in (line.role, Role.META, Role.TITLE) else "\n\n"
+        previous = line.role
+        short = line.role is Role.CODE and len(line.text) <= _MOST_INLINE_CODE and _is_one_phrase(line.text)
+        container = None if short else _CONTAINERS.get(line.role)
+        lead = [span(line.lead, _BOLD), span(line.joint)] if line.lead else []
+        if container:
+            if lead:
+                yield _Piece(lead, gap)
+            yield _Piece([span(line.text)], container=container)
         else:
-            yield None, [text]
+            yield _Piece([*lead, span(line.text, _BOLD if line.is_heading else _STYLES.get(line.role))], gap)
+
+
+def _is_one_phrase(text: str) -> bool:
+    """Whether nothing would be lost if runs of spaces were drawn as one."""
+    return text == " ".join(text.split())
 
 
 def _buttons(controls: Sequence[Control]) -> Iterator[Json]:

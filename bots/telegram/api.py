@@ -2,19 +2,24 @@
 
 import json
 from typing import Any
-from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
 import telegram
 from pydantic import SecretStr
 from telegram.error import EndPointNotFound, NetworkError, TelegramError, TimedOut
 from telegram.request import BaseRequest, RequestData
-from yarl import URL
 
+from yourcall.bot import BotError
 from yourcall.bots.telegram.config import TelegramConfig
-from yourcall.bots.telegram.errors import translate
+from yourcall.bots.telegram.errors import error_for
+from yourcall.network import session_for
 
-CALL_SECONDS = 10.0
+_CALL_SECONDS = 10.0
+_LOOK_UP_SECONDS = 5.0  # while a button spins
+
+_HEADERS = {"Content-Type": "application/json", "User-Agent": BaseRequest.USER_AGENT}
+# Secrets pass through the library masked, since it logs the arguments.
+_encode = json.JSONEncoder(default=SecretStr.get_secret_value).encode
 
 
 class Transport(BaseRequest):
@@ -28,19 +33,11 @@ class Transport(BaseRequest):
         self._token = config.bot_token.get_secret_value()
         self._base = f"{config.api_url}/bot{self._token}"
         self._hidden = self._token.partition(":")[2]
-        # aiohttp's own `trust_env` would look this up in a thread, for every request.
-        server = URL(config.api_url)
-        proxy = None if proxy_bypass(server.host or "") else getproxies().get(server.scheme)
-        self._session = aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=0),  # a burst of cards must not make the poll queue
-            cookie_jar=aiohttp.DummyCookieJar(),
-            headers={"Content-Type": "application/json", "User-Agent": self.USER_AGENT},
-            proxy=proxy,
-        )
+        self._session = session_for(config.api_url, seconds=_CALL_SECONDS)
 
     @property
     def read_timeout(self) -> float:
-        return CALL_SECONDS
+        return _CALL_SECONDS
 
     async def initialize(self) -> None:
         """The session connects when it is first used."""
@@ -58,12 +55,13 @@ class Transport(BaseRequest):
         connect_timeout: object = None,
         pool_timeout: object = None,
     ) -> tuple[int, bytes]:
-        seconds = read_timeout if isinstance(read_timeout, int | float) else CALL_SECONDS
+        seconds = read_timeout if isinstance(read_timeout, int | float) else _CALL_SECONDS
         arguments = request_data.parameters if request_data else {}
         try:
             async with self._session.post(
                 self._base + url,
-                data=json.dumps(arguments, default=SecretStr.get_secret_value).encode(),
+                data=_encode(arguments).encode(),
+                headers=_HEADERS,
                 timeout=aiohttp.ClientTimeout(total=seconds),
                 allow_redirects=False,
             ) as response:
@@ -98,7 +96,17 @@ class Api(telegram.Bot):
         try:
             return await self._post(method, arguments, read_timeout=within)
         except TelegramError as error:
-            raise translate(error, arguments.get("chat_id")) from None
+            if "message is not modified" in error.message.lower():
+                return None  # an edit whose response was lost has been made again
+            raise error_for(error, arguments.get("chat_id")) from None
 
-    async def shutdown(self) -> None:
+    async def is_member(self, chat: int, user: int) -> bool:
+        """False too if Telegram does not say in time."""
+        try:
+            member = await self.call("getChatMember", chat_id=chat, user_id=user, within=_LOOK_UP_SECONDS)
+        except BotError:
+            return False
+        return bool(member.get("is_member", member["status"] not in ("left", "kicked")))
+
+    async def aclose(self) -> None:
         await self._transport.shutdown()

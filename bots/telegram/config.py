@@ -1,14 +1,21 @@
-"""The YOURCALL_TELEGRAM_ variables."""
+"""Telegram's settings, and the ids that destinations and allow-lists use."""
 
 import re
+from functools import lru_cache
 from typing import Annotated
 
 from pydantic import AfterValidator, SecretStr
 
+from yourcall.bot import Chat, Message
+from yourcall.errors import BadInput
 from yourcall.settings import BaseUrl, Section
+from yourcall.text import fold
 
 SCHEME = "telegram"
 WEBHOOK_PATH = "/telegram/webhook"
+
+_ADDRESS = re.compile(r"(-?[1-9][0-9]{0,17})(?:/([1-9][0-9]{0,9}))?")
+_GENERAL_TOPIC = "1"  # links call it so, but the API knows it only as "no topic"
 
 
 def _token(given: SecretStr) -> SecretStr:
@@ -34,3 +41,33 @@ class TelegramConfig(Section):
     def bot_id(self) -> int:
         """A token begins with its bot's id, which is public."""
         return int(self.bot_token.get_secret_value().partition(":")[0])
+
+
+@lru_cache(maxsize=1024)
+def read_chat(address: str) -> Chat:
+    if not (parts := _ADDRESS.fullmatch(_plain(address))):
+        raise BadInput(
+            f"telegram:{address[:80]} is not of the form telegram:42, telegram:-100123 or "
+            "telegram:-100123/<topic>; send /start to the bot in a chat to see its id"
+        )
+    chat, topic = parts[1], None if parts[2] == _GENERAL_TOPIC else parts[2]
+    direct = not chat.startswith("-")
+    return Chat(chat, topic, direct, owner=f"{SCHEME}:{chat}" if direct else None)
+
+
+def read_person(address: str) -> str:
+    if not re.fullmatch("[1-9][0-9]{0,17}", user := _plain(address)):
+        raise BadInput(
+            f"telegram:{address[:80]} is not a person's id such as telegram:42 (a @username can pass to "
+            "somebody else); they can send /start to the bot to see theirs"
+        )
+    return user
+
+
+def destination_of(message: Message) -> str:
+    return f"{SCHEME}:{message.chat}" + (f"/{message.thread}" if message.thread else "")
+
+
+def _plain(address: str) -> str:
+    """Without spaces, full-width digits, or the dashes that editors make of a minus."""
+    return re.sub("[‐-―−]", "-", fold(address)).replace(" ", "")

@@ -5,15 +5,14 @@ import logging
 import time
 from collections import defaultdict, deque
 from contextlib import suppress
-from typing import Any
-
-from pydantic import SecretStr
+from typing import TYPE_CHECKING, Any
 
 from yourcall.bot import Permanent, Transient
-from yourcall.bots.telegram.api import Api
 from yourcall.bots.telegram.errors import Contested, Hooked
-from yourcall.bots.telegram.inbound import Inbound, sender
-from yourcall.bots.telegram.render import Payload
+from yourcall.bots.telegram.payloads import Json, sender
+
+if TYPE_CHECKING:
+    from yourcall.bots.telegram.bot import TelegramBot
 
 log = logging.getLogger(__name__)
 
@@ -28,8 +27,8 @@ BATCH = 100
 class Poller:
     """Telegram forgets an update when a poll's offset passes it, so the offset moves only after a commit."""
 
-    def __init__(self, api: Api, inbound: Inbound, hearing: asyncio.Event) -> None:
-        self._api, self._inbound, self._hearing = api, inbound, hearing
+    def __init__(self, bot: "TelegramBot") -> None:
+        self._bot, self._hearing = bot, bot.hearing
         self._conflicts: deque[float] = deque(maxlen=3)
 
     async def run(self) -> None:
@@ -63,15 +62,15 @@ class Poller:
             if len(batch) not in (1, BATCH):
                 self._hearing.set()
 
-    async def _get(self, offset: int, wait: int) -> list[Payload]:
-        batch: list[Payload] = await self._api.call(
+    async def _get(self, offset: int, wait: int) -> list[Json]:
+        batch: list[Json] = await self._bot.api.call(
             "getUpdates", offset=offset, timeout=wait, allowed_updates=UPDATES, within=wait + GRACE_SECONDS
         )
         return sorted(batch, key=lambda update: update["update_id"])
 
-    async def _commit(self, batch: list[Payload]) -> int:
+    async def _commit(self, batch: list[Json]) -> int:
         """Handle people side by side, and each one's updates in order. Returns the next offset."""
-        by_person: defaultdict[object, list[Payload]] = defaultdict(list)
+        by_person: defaultdict[object, list[Json]] = defaultdict(list)
         for update in batch:
             by_person[sender(update)].append(update)
         handling = asyncio.gather(*map(self._in_order, by_person.values()))
@@ -88,31 +87,32 @@ class Poller:
             raise
         return offset
 
-    async def _in_order(self, updates: list[Payload]) -> None:
+    async def _in_order(self, updates: list[Json]) -> None:
         for update in updates:
-            if answer := await self._inbound.take(update):
-                self._inbound.later(self._api.call("answerCallbackQuery", **answer))
+            if answer := await self._bot.inbound.take(update):
+                self._bot.inbound.later(self._bot.api.call("answerCallbackQuery", **answer))
 
 
 class Registrar:
     """Registers the webhook, and watches whether Telegram gets through to it."""
 
-    def __init__(self, api: Api, url: str, secret: SecretStr, hearing: asyncio.Event) -> None:
-        self._api, self._url, self._secret, self._hearing = api, url, secret, hearing
+    def __init__(self, bot: "TelegramBot") -> None:
+        self._bot, self._hearing, self._url = bot, bot.hearing, bot.webhook_url
 
     async def run(self) -> None:
         try:
             await self._info()
             # Even if the address is set already: Telegram does not tell which secret it holds.
-            await self._api.call(
-                "setWebhook", url=self._url, secret_token=self._secret, allowed_updates=UPDATES
+            secret = self._bot.config.webhook_secret
+            await self._bot.api.call(
+                "setWebhook", url=self._url, secret_token=secret, allowed_updates=UPDATES
             )
             await self._watch()
         finally:
             self._hearing.clear()
 
     async def _info(self) -> Any:
-        info = await self._api.call("getWebhookInfo")
+        info = await self._bot.api.call("getWebhookInfo")
         if info["url"] not in ("", self._url):
             raise Hooked(info["url"])
         return info

@@ -1,4 +1,4 @@
-"""Telegram's refusals as the core's kinds of error, each with its fix."""
+"""Turns Telegram's refusals into the core's errors, each with its fix in words."""
 
 from datetime import timedelta
 from urllib.parse import urlsplit
@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 from telegram import error as telegram
 
 from yourcall.bot import BotError, Gone, Moved, Permanent, TooLong, Transient
+from yourcall.bots.telegram.config import SCHEME
 
 _ADD_THE_BOT = "add the bot to that group"
 
@@ -16,6 +17,7 @@ _FIXES = {
     "chat not found": "check the id; a person must press Start in the bot first, and a group must add it",
     "user is deactivated": "the account is gone; choose another destination",
     "chat was deleted": "choose another destination",
+    "no rights to send": "an admin must allow the bot to send messages there",
     "send messages to bots": "that id is a bot's; send /start to the bot to see your own",
     "kicked from": _ADD_THE_BOT,
     "not a member": _ADD_THE_BOT,
@@ -26,10 +28,6 @@ _FIXES = {
 }
 _GONE = ("message to edit not found", "message can't be edited", "message_id_invalid")
 _TOO_LONG = ("is too long", "_too_long")
-
-
-class Unchanged(Permanent):
-    """The message shows this already."""
 
 
 class Contested(Transient):
@@ -48,7 +46,7 @@ class Hooked(Permanent):
         )
 
 
-def translate(error: telegram.TelegramError, chat: object = None) -> BotError:
+def error_for(error: telegram.TelegramError, chat: object = None) -> BotError:
     said = error.message.lower()
     match error:
         case telegram.RetryAfter(retry_after=pause):
@@ -68,17 +66,20 @@ def translate(error: telegram.TelegramError, chat: object = None) -> BotError:
             )
         # BadRequest is a kind of NetworkError, and must not be retried as one.
         case telegram.BadRequest() | telegram.Forbidden():
-            return _refusal(said, f"Telegram refused telegram:{chat}" if chat else "Telegram refused")
-    return Transient(f"cannot reach Telegram: {error.message}")
+            return _refusal(said, f"Telegram refused {SCHEME}:{chat}" if chat else "Telegram refused")
+    return Transient(f"cannot reach Telegram ({_quoted(error.message)})")
 
 
 def _refusal(said: str, refused: str) -> Permanent:
-    message = f"{refused} ({said.removeprefix('forbidden: ')})"
-    if "message is not modified" in said:
-        return Unchanged(message)
+    message = f"{refused} ({_quoted(said.removeprefix('forbidden: '))})"
     if any(sign in said for sign in _GONE):
         return Gone(message)
     if any(sign in said for sign in _TOO_LONG):
         return TooLong(message)
     fix = next((fix for sign, fix in _FIXES.items() if sign in said), None)
     return Permanent(f"{message}: {fix}" if fix else message)
+
+
+def _quoted(words: str) -> str:
+    """The first colon in an error is kept for the one before its fix."""
+    return words.replace(": ", ", ")

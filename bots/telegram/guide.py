@@ -2,19 +2,18 @@
 
 import asyncio
 import secrets
-import time
 from collections.abc import AsyncIterator
-from email.utils import parsedate_to_datetime
 
 from yourcall.bot import BotError, Chat, Moved, Permanent, Transient
+from yourcall.bots.telegram import payloads
 from yourcall.bots.telegram.api import Api
 from yourcall.bots.telegram.bot import TelegramBot
-from yourcall.bots.telegram.config import SCHEME
+from yourcall.bots.telegram.config import SCHEME, destination_of
 from yourcall.bots.telegram.connection import BATCH, GRACE_SECONDS, POLL_SECONDS, UPDATES
 from yourcall.bots.telegram.errors import Contested, Hooked
-from yourcall.bots.telegram.render import Payload
+from yourcall.bots.telegram.payloads import Json
 from yourcall.errors import BadInput
-from yourcall.onboarding import Dialogue, Finding, Guide
+from yourcall.onboarding import Dialogue, Finding, Guide, check_clock, choose_who_may_answer, trying
 from yourcall.settings import Settings
 from yourcall.text import fold, harmless
 from yourcall.words import say
@@ -22,8 +21,7 @@ from yourcall.words import say
 PAIRING_SECONDS = 600
 PEEK_SECONDS = 1.0
 
-_ATTEMPTS = 3
-_MOST_SKEW = 30  # seconds
+_TRIES = 3
 
 
 class TelegramGuide(Guide):
@@ -32,7 +30,7 @@ class TelegramGuide(Guide):
     async def set_up(self, settings: Settings, dialogue: Dialogue) -> dict[str, str | None]:
         bot, username = await _sign_in(settings, dialogue)
         try:
-            destination = await _pair(bot, username, dialogue)
+            destination, me = await _pair(bot, username, dialogue)
             # A bot that has a menu already may be serving another program too.
             if not await bot.api.call("getMyCommands"):
                 menu = [{"command": "pending", "description": say("telegram.menu", settings.locale)}]
@@ -41,10 +39,14 @@ class TelegramGuide(Guide):
             raise BadInput(str(error)) from None
         finally:
             await bot.stop()
-        if not bot.chat(destination.partition(":")[2]).direct:
-            dialogue.say("Everyone in that group can answer. Approvals also need YOURCALL_ALLOW.")
+        allow = ",".join(settings.allow or ()) or None
+        if me:
+            shared = not bot.chat(destination.partition(":")[2]).direct
+            allow = await choose_who_may_answer(settings, dialogue, me, shared=shared)
+        else:
+            dialogue.say("Approvals in a group need YOURCALL_ALLOW, the list of those who may give them.")
         token = bot.config.bot_token.get_secret_value()
-        return {"YOURCALL_TELEGRAM_BOT_TOKEN": token, "YOURCALL_TO": destination}
+        return {"YOURCALL_TELEGRAM_BOT_TOKEN": token, "YOURCALL_TO": destination, "YOURCALL_ALLOW": allow}
 
     async def examine(self, settings: Settings) -> AsyncIterator[Finding]:
         try:
@@ -58,17 +60,13 @@ class TelegramGuide(Guide):
             me = await bot.api.call("getMe")
             yield Finding("Telegram token", f"belongs to @{me['username']}")
             if bot.api.server_date:
-                yield _clock(bot.api.server_date)
+                yield check_clock(self.title, bot.api.server_date)
             yield _delivery(await bot.api.call("getWebhookInfo"), bot.webhook_url)
             for destination in settings.to or ():
                 if destination.startswith(f"{SCHEME}:"):
                     yield await _reach(bot, destination)
-        except Transient as error:
-            yield Finding(
-                "Telegram", str(error), "check the network, HTTPS_PROXY and YOURCALL_TELEGRAM_API_URL"
-            )
         except BotError as error:
-            yield _problem("Telegram token", error)
+            yield Finding.of("Telegram" if isinstance(error, Transient) else "Telegram token", error)
         finally:
             await bot.stop()
 
@@ -79,9 +77,9 @@ async def _sign_in(settings: Settings, dialogue: Dialogue) -> tuple[TelegramBot,
     dialogue.say("Send /newbot to @BotFather in Telegram. It asks for a name, and gives you a token.")
     dialogue.link("https://t.me/BotFather")
     question = "Bot token (Enter keeps the present one)" if saved else "Bot token"
-    for attempts_left in reversed(range(_ATTEMPTS)):
+    for attempts_left in reversed(range(_TRIES)):
         token = (await dialogue.ask(question, secret=True)).strip() or saved or ""
-        trial = settings.model_copy(update={"variables": settings.variables | {"telegram_bot_token": token}})
+        trial = trying(settings, telegram_bot_token=token)
         bot = None
         try:
             bot = TelegramBot.from_settings(trial)
@@ -96,8 +94,8 @@ async def _sign_in(settings: Settings, dialogue: Dialogue) -> tuple[TelegramBot,
     raise BadInput(problem)
 
 
-async def _pair(bot: TelegramBot, username: str, dialogue: Dialogue) -> str:
-    """The destination of the chat from which somebody sends a code that only this terminal has shown."""
+async def _pair(bot: TelegramBot, username: str, dialogue: Dialogue) -> tuple[str, str | None]:
+    """The chat from which a code comes that only this terminal has shown, and its sender if known."""
     webhook = (await bot.api.call("getWebhookInfo"))["url"]
     if webhook not in ("", bot.webhook_url):
         raise Hooked(webhook)
@@ -116,11 +114,11 @@ async def _pair(bot: TelegramBot, username: str, dialogue: Dialogue) -> str:
         return await _paste(bot, dialogue)
     chat = start["chat"]
     dialogue.say(f"Paired with {harmless(chat.get('title') or chat['first_name'])}.")
-    topic = f"/{start['message_thread_id']}" if start.get("is_topic_message") else ""
-    return f"{SCHEME}:{chat['id']}{topic}"
+    me = None if "sender_chat" in start else f"{SCHEME}:{start['from']['id']}"
+    return destination_of(payloads.message(start)), me
 
 
-async def _await_start(api: Api, code: str) -> Payload:
+async def _await_start(api: Api, code: str) -> Json:
     """Passes no offset, so that whatever else is waiting stays there for the asks that it answers."""
     while True:
         try:
@@ -136,9 +134,9 @@ async def _await_start(api: Api, code: str) -> Payload:
             await asyncio.sleep(error.retry_after or PEEK_SECONDS)
             continue
         for update in waiting:
-            message: Payload = update.get("message", {})
-            command, _, given = message.get("text", "").partition(" ")
-            if command.partition("@")[0] == "/start" and given == code:
+            message: Json = update.get("message", {})
+            command, _, given = payloads.command(message.get("text", ""))
+            if (command, given) == ("/start", code):
                 return message
         if len(waiting) == BATCH:
             raise Permanent(
@@ -148,27 +146,17 @@ async def _await_start(api: Api, code: str) -> Payload:
             await asyncio.sleep(PEEK_SECONDS)
 
 
-async def _paste(bot: TelegramBot, dialogue: Dialogue) -> str:
+async def _paste(bot: TelegramBot, dialogue: Dialogue) -> tuple[str, str | None]:
     address = fold(await dialogue.ask("The id that the bot gave you")).removeprefix(f"{SCHEME}:")
     chat = bot.chat(address)
     await bot.api.call("getChat", chat_id=int(chat.id))
-    return f"{SCHEME}:{chat.id}" + (f"/{chat.thread}" if chat.thread else "")
+    return f"{SCHEME}:{chat.id}" + (f"/{chat.thread}" if chat.thread else ""), chat.owner
 
 
-def _clock(server_date: str) -> Finding:
-    skew = time.time() - parsedate_to_datetime(server_date).timestamp()
-    if abs(skew) <= _MOST_SKEW:
-        return Finding("Clock", "agrees with Telegram's")
-    detail = (
-        f"{abs(skew):.0f} s {'ahead of' if skew > 0 else 'behind'} Telegram's, so cards show wrong deadlines"
-    )
-    return Finding("Clock", detail, "turn on automatic time (NTP) on this machine")
-
-
-def _delivery(info: Payload, ours: str | None) -> Finding:
+def _delivery(info: Json, ours: str | None) -> Finding:
     subject = "Telegram updates"
     if info["url"] not in ("", ours):
-        return _problem(subject, Hooked(info["url"]))
+        return Finding.of(subject, Hooked(info["url"]))
     if not ours:
         return Finding(subject, "long polling, with no webhook in the way")
     if not info["url"]:
@@ -188,7 +176,7 @@ async def _reach(bot: TelegramBot, destination: str) -> Finding:
     except Moved as moved:
         return Finding(destination, "has become a supergroup", f"use {SCHEME}:{moved.chat} in YOURCALL_TO")
     except Permanent as error:
-        return _problem(destination, error)
+        return Finding.of(destination, error)
 
 
 async def _examine_chat(bot: TelegramBot, destination: str, chat: Chat) -> Finding:
@@ -209,9 +197,3 @@ async def _examine_chat(bot: TelegramBot, destination: str, chat: Chat) -> Findi
     if rights.get("can_send_messages") is False:
         return Finding(destination, f"the bot may not write in {name}", "allow it to send messages")
     return Finding(destination, f"the bot is a member of {name}")
-
-
-def _problem(subject: str, error: BotError) -> Finding:
-    """The bot's errors read "what is wrong: what to do"."""
-    detail, _, fix = str(error).rpartition(": ")
-    return Finding(subject, detail, fix) if detail else Finding(subject, fix, "run `yourcall setup`")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from yourcall.bot import BotError, Message, Permanent, Person
+from yourcall.bot import Message, Permanent, Person
 from yourcall.bots.telegram import render
 from yourcall.bots.telegram.render import Span
 from yourcall.text import shorten
@@ -16,16 +16,12 @@ if TYPE_CHECKING:
 _SUPERGROUPS = -(10**12)  # their ids count down from here
 
 
-async def send(bot: "TelegramBot", person: Person, request: Message | None) -> bool:
+async def show(bot: "TelegramBot", person: Person, request: Message | None) -> bool:
     """Returns False if the bot may not write to the person. `request` is their command, if it was private."""
     user = person.id.partition(":")[2]
 
     async def is_member(chat: str) -> bool:
-        try:
-            member = await bot.api.call("getChatMember", chat_id=int(chat), user_id=int(user))
-        except BotError:
-            return False
-        return bool(member.get("is_member", member["status"] not in ("left", "kicked")))
+        return await bot.api.is_member(int(chat), int(user))
 
     waiting = await bot.desk.waiting_for(bot, person, is_member)
     # Nothing can link to a message in a private chat, but tapping a reply's quote jumps to it.

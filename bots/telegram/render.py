@@ -1,17 +1,16 @@
-"""Cards and notes as the arguments of sendMessage and editMessageText. No I/O."""
+"""Cards and notes as the arguments of sendMessage and editMessageText. Pure."""
 
 import re
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from html import escape
 from itertools import groupby
-from typing import Any, NamedTuple
+from typing import NamedTuple
 from unicodedata import east_asian_width
 
+from yourcall.bots.telegram.payloads import Json
 from yourcall.card import Card, Control, Deadline, Line, Note, Role, Tone
 from yourcall.text import shorten
-
-Payload = dict[str, Any]
 
 CAPACITY = 4096 - 4 * 130 - 250
 """Telegram's limit, less the breaks between a card's lines and room for its deadline."""
@@ -19,7 +18,7 @@ CAPACITY = 4096 - 4 * 130 - 250
 _MOST_ENTITIES = 100  # Telegram ignores the rest
 _ROW_WIDTH = 32  # of a phone's keyboard, in narrow characters
 _NARROWEST = 8  # for a thumb
-_TAGS = {Role.META: "i", Role.TITLE: "b", Role.QUESTION: "b", Role.HINT: "i"}
+_TAGS = {Role.META: "i", Role.HINT: "i"}
 _STYLES = {Tone.PRIMARY: "success", Tone.DANGER: "danger"}
 
 # Whatever the markup, Telegram pings @name and makes /word a link that sends a command, except in code.
@@ -41,7 +40,7 @@ class Span(NamedTuple):
         return f"<{self.tag}{self.attributes}>{text}</{self.tag}>" if self.tag else text
 
 
-def card(card: Card, now: float) -> Payload:
+def card(card: Card, now: float) -> Json:
     spans = list(_lines(card.lines))
     if card.deadline:
         spans += [Span("\n\n"), *_deadline(card.deadline, now)]
@@ -49,7 +48,7 @@ def card(card: Card, now: float) -> Payload:
     return message(spans, {"inline_keyboard": rows})
 
 
-def note(note: Note, reader: Span | None = None) -> Payload:
+def note(note: Note, reader: Span | None = None) -> Json:
     """In a group, `reader` is the mention of the person that the note is for."""
     spans = [*((reader, Span("\n")) if reader else ()), *_lines(note.lines)]
     if not note.prompt:
@@ -60,7 +59,7 @@ def note(note: Note, reader: Span | None = None) -> Payload:
     return message(spans, markup)
 
 
-def message(spans: Sequence[Span], markup: Payload | None = None) -> Payload:
+def message(spans: Sequence[Span], markup: Json | None = None) -> Json:
     return {
         "text": "".join(span.html for span in _within_limit(spans)),
         "parse_mode": "HTML",
@@ -82,10 +81,10 @@ def prose(text: str, tag: str = "") -> Iterator[Span]:
     done = 0
     for word in _WORD.finditer(text) if _LIVE.search(text) else ():
         if _LIVE.search(word[0]):
-            between = text[done : word.start()]
+            between, live = text[done : word.start()], word[0].rstrip(".,;:!?")
             yield Span(between, tag if between.strip() else "")
-            yield Span(word[0], "code")
-            done = word.end()
+            yield Span(live, "code")
+            done = word.start() + len(live)
     if done < len(text):
         yield Span(text[done:], tag)
 
@@ -100,11 +99,13 @@ def _lines(lines: Sequence[Line]) -> Iterator[Span]:
         block = line.role is Role.CODE and "\n" in line.text
         if line.lead:
             yield from prose(line.lead, "b")
-            yield Span("\n" if block else ": " if line.lead[-1].isalnum() else " ")
+            yield Span("\n" if block else line.joint)
         if line.role is Role.CODE:
             yield Span(line.text, "pre" if block else "code", essential=True)
         else:
-            yield from prose(line.text, "" if line.lead else _TAGS.get(line.role, ""))
+            yield from prose(
+                line.text, "" if line.lead else "b" if line.is_heading else _TAGS.get(line.role, "")
+            )
 
 
 def _deadline(deadline: Deadline, now: float) -> Iterator[Span]:
@@ -131,9 +132,9 @@ def _within_limit(spans: Sequence[Span]) -> Iterator[Span]:
             yield Span(text, "code" if _LIVE.search(text) else "")
 
 
-def _rows(controls: Sequence[Control]) -> list[list[Payload]]:
+def _rows(controls: Sequence[Control]) -> list[list[Json]]:
     """A row's buttons are equally wide and Telegram cuts their labels, so its widest label decides."""
-    rows: list[list[Payload]] = []
+    rows: list[list[Json]] = []
     widest = _ROW_WIDTH
     for control in controls:
         needed = max(_columns(control.caption) + 2, _NARROWEST)
@@ -149,6 +150,6 @@ def _columns(label: str) -> int:
     return len(label) if label.isascii() else sum(1 + (east_asian_width(char) in "WF") for char in label)
 
 
-def _button(control: Control) -> Payload:
+def _button(control: Control) -> Json:
     button = {"text": control.caption, "callback_data": control.button.pack()}
     return button | {"style": _STYLES[control.tone]} if control.tone in _STYLES else button

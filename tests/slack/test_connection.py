@@ -185,7 +185,8 @@ async def test_the_webhook_takes_only_what_slack_signed(slack, running):
                 return response.status
 
         assert await slack.delivery.send({"type": "url_verification", "challenge": "c"}) == {"challenge": "c"}
-        assert await status("ssl_check=1&token=t", {}) == 200
+        assert (await bot.http.post("/slack/events", data={"ssl_check": 1, "token": "t"})).status == 200
+        assert await status('{"text": "&ssl_check=1&"}', {}) == 401
         assert await status(challenge, {}) == 401
         assert await status(challenge, signed("another secret", challenge)) == 401
         assert await status(challenge, signed(secret, challenge, at=time.time() - 400)) == 401

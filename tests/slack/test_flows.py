@@ -133,7 +133,7 @@ async def test_a_reminder_in_a_channel_is_sent_to_the_channel_too(slack, human, 
     card = await slack.card()
     await clock.advance(300)
     reminder = await slack.card("Still waiting")
-    assert (reminder.thread, reminder.raw["reply_broadcast"]) == (card.id, True)
+    assert (reminder.thread, reminder.broadcast) == (card.id, True)
 
 
 async def test_a_card_can_go_in_somebody_elses_thread(slack, human, ann):
@@ -141,7 +141,7 @@ async def test_a_card_can_go_in_somebody_elses_thread(slack, human, ann):
     thread = ann.last_event["event"]["ts"]
     ask = await human.submit([REGION], to=f"{slack.shared}/{thread}")
     card = await slack.card()
-    assert (card.thread, "reply_broadcast" in card.raw) == (thread, False)
+    assert (card.thread, card.broadcast) == (thread, False)
     await ann.tap(card, "US")
     assert (await human.wait(ask.id)).values == {"q1": "US"}
 

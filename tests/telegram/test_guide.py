@@ -28,6 +28,9 @@ class Operator:
         assert secret == ("token" in question)
         return self.typed.pop(0)
 
+    async def choose(self, question, options):
+        return next(iter(options))
+
 
 @pytest.fixture
 def configured(telegram, tmp_path, monkeypatch):
@@ -43,8 +46,9 @@ def configured(telegram, tmp_path, monkeypatch):
 
 @pytest.fixture
 def set_up(configured):
-    def set_up(operator, token=""):
-        return asyncio.create_task(TelegramGuide().set_up(configured(TELEGRAM_BOT_TOKEN=token), operator))
+    def set_up(operator, token="", **variables):
+        settings = configured(TELEGRAM_BOT_TOKEN=token, **variables)
+        return asyncio.create_task(TelegramGuide().set_up(settings, operator))
 
     return set_up
 
@@ -61,7 +65,11 @@ async def test_only_the_code_pairs_and_nothing_that_waits_is_swallowed(telegram,
     pairing = set_up(operator)
     ada.start(await operator.code)
 
-    assert await pairing == {"YOURCALL_TELEGRAM_BOT_TOKEN": telegram.token, "YOURCALL_TO": ada.direct}
+    assert await pairing == {
+        "YOURCALL_TELEGRAM_BOT_TOKEN": telegram.token,
+        "YOURCALL_TO": ada.direct,
+        "YOURCALL_ALLOW": None,
+    }
     assert "whole token" in operator.heard[1] and "rejects the token" in operator.heard[2]
     assert operator.heard[-1] == "Paired with Ada."
     assert not any(update.confirmed.is_set() for update in waiting)
@@ -73,9 +81,23 @@ async def test_a_topic_can_be_paired_with_the_saved_token(telegram, set_up, ada)
     topic, operator = telegram.topic(), Operator("")
     pairing = set_up(operator, telegram.token)
     ada.start(await operator.code, topic)
-    assert (await pairing)["YOURCALL_TO"] == topic
-    assert "YOURCALL_ALLOW" in operator.heard[-1]
+    saved = await pairing
+    assert (saved["YOURCALL_TO"], saved["YOURCALL_ALLOW"]) == (topic, ada.id)
     assert telegram.commands == menu
+
+
+async def test_whoever_pairs_joins_an_allow_list_that_would_shut_them_out(telegram, set_up, ada):
+    pairing = set_up(operator := Operator(telegram.token), ALLOW="slack:U1")
+    ada.start(await operator.code)
+    assert (await pairing)["YOURCALL_ALLOW"] == f"slack:U1,{ada.id}"
+
+
+async def test_an_anonymous_admin_is_not_put_on_the_allow_list(telegram, set_up, ada):
+    ada.anonymous = True
+    pairing = set_up(operator := Operator(telegram.token))
+    ada.start(await operator.code, telegram.shared)
+    assert (await pairing)["YOURCALL_ALLOW"] is None
+    assert "YOURCALL_ALLOW" in operator.heard[-1]
 
 
 async def test_it_gives_way_to_a_process_that_is_polling(telegram, set_up, configured, ada):

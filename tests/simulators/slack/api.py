@@ -21,6 +21,7 @@ class Refusal(Exception):
 @dataclass
 class SlackPosted(Posted):
     elements: dict = field(default_factory=dict)  # label -> (block id, button)
+    broadcast: bool = False  # in a thread, and also in the chat itself
 
 
 def method(name, *, per_minute, scope=None):
@@ -105,9 +106,14 @@ def post_message(slack, arguments):
     elif (channel.id, thread) not in slack.written and slack.unverified.drops_unknown_threads:
         thread = None
     message = SlackPosted(channel.id, slack.stamp(), "", reply_to=thread, thread=thread)
+    message.broadcast = bool(thread) and arguments.get("reply_broadcast") in (True, "1", "true")
     slack.posted[channel.id, message.id] = message
     slack.messages.append(message)
     return _show(slack, message, reading, arguments)
+
+
+def _has_rich_text(arguments):
+    return any(block["type"] == "rich_text" for block in _structure(arguments, "blocks") or ())
 
 
 @method("chat.update", per_minute=50, scope="chat:write")
@@ -118,6 +124,8 @@ def update_message(slack, arguments):
     if blocks.units(arguments.get("text") or "") > 4000:
         raise Refusal("msg_too_long", mistake=True)
     reading = _content(slack, arguments, parse="full")
+    if _has_rich_text(message.raw) and not _has_rich_text(arguments):
+        raise Refusal("block_mismatch", mistake=True)
     message.edits += 1
     return _show(slack, message, reading, arguments)
 
@@ -127,6 +135,7 @@ def post_ephemeral(slack, arguments):
     channel, person = _channel(slack, arguments.get("channel")), _person(slack, arguments.get("user"))
     if not channel.includes(person):
         raise Refusal("user_not_in_channel")
+    slack.ephemerals.append(arguments)
     person.hear(_content(slack, arguments, unfurls=False).text)
     return {"message_ts": slack.stamp()}
 

@@ -83,6 +83,7 @@ class SlackSimulator(Simulator):
         self.clock_skew = 0  # seconds that Slack's Date header is ahead
         self.page_size = 200
         self.pings, self.unfurls = [], []
+        self.ephemerals = []  # the arguments of each
         self.limited = 0  # calls refused for going over a rate limit
         self.delivery = Delivery(self)
         self.channels = {"C0GENERAL": Channel("C0GENERAL", "general", "channel")}
@@ -127,6 +128,19 @@ class SlackSimulator(Simulator):
     def remove_bot(self, destination):
         self.channels[destination.removeprefix("slack:")].has_bot = False
 
+    async def change_id(self, destination):
+        """As when an old private channel is shared; its messages come along. Returns the new destination."""
+        channel = self.channels.pop(old := destination.removeprefix("slack:"))
+        channel.id = f"C{self.serial():08}"
+        self.channels[channel.id] = channel
+        for message in self.messages:
+            if message.chat == old:
+                message.chat = channel.id
+                self.posted[channel.id, message.id] = self.posted.pop((old, message.id))
+        event = {"type": "channel_id_changed", "old_channel_id": old, "new_channel_id": channel.id}
+        await self.delivery.event(self.wrap(event))
+        return f"slack:{channel.id}"
+
     def go_silent(self):
         """Leave every open socket half-open."""
         for socket in self.delivery.sockets:
@@ -167,6 +181,7 @@ class SlackSimulator(Simulator):
         author = {"user": self.bot_user, "bot_id": self.bot, "app_id": self.app, "team": self.team}
         content = {name: message.raw[name] for name in ("text", "blocks") if name in message.raw}
         where = {"thread_ts": message.thread} if message.thread else {}
+        where |= {"subtype": "thread_broadcast"} if message.broadcast else {}
         return {"type": "message", "ts": message.id, **author, **content, **where}
 
     def wrap(self, event, *, external=False):
@@ -264,6 +279,8 @@ class SlackSimulator(Simulator):
             raise api.Refusal("invalid_auth")
         if (token == self.app_token) != name.startswith("apps."):
             raise api.Refusal("not_allowed_token_type", mistake=True)
+        if None in arguments.values():
+            raise api.Refusal("invalid_arguments", mistake=True)
         if scope:
             api.require(self, scope)
         self.spend(name, per_second=per_minute / 60, burst=max(per_minute // 2, 10))
