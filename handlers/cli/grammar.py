@@ -79,10 +79,18 @@ def _parser() -> ArgumentParser:
 
     setup = command("setup", "setup.set_up", "connect a platform, or Claude Code")
     setup.add_argument(
-        "target", nargs="?", default="", help="telegram, slack, dingtalk, web or claude-code; else it asks"
+        "target",
+        nargs="?",
+        default="",
+        type=fold,
+        help="telegram, slack, dingtalk, web or claude-code; else it asks",
     )
-    setup.add_argument("--undo", action="store_true", default=False, help="claude-code: remove the hook")
     _address(setup, "web: ")
+    flag = setup.add_argument_group("claude-code").add_argument
+    flag("--undo", action="store_true", help="remove what this added")
+    flag("--project", action="store_true", help="in ./.claude, not for all of your projects")
+    flag("--timeout", metavar="TIME", help="how long a question stays open")
+    flag("--questions-only", action="store_true", help="leave permission requests to the terminal")
     command("doctor", "doctor.doctor", "check everything, and print the fix for each problem")
 
     _credentials(command("token", None, "manage agents' tokens"), "agent", "make a token, and print it")

@@ -5,6 +5,7 @@ import re
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
+from datetime import datetime
 from enum import IntEnum
 
 from yourcall.text import harmless
@@ -42,3 +43,8 @@ def remark(text: str) -> None:
 
 def complain(text: str) -> None:
     remark(f"yourcall: {text}")
+
+
+def when(moment: datetime) -> str:
+    """In the reader's own time zone."""
+    return f"{moment.astimezone():%Y-%m-%d %H:%M:%S}"

@@ -1,0 +1,109 @@
+"""The console as a bot: its cards take turns on one screen."""
+
+import asyncio
+import getpass
+import os
+import sys
+import threading
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from typing import Self
+
+from yourcall.bot import Bot, Chat, Message, Person
+from yourcall.bots.console.conversation import Conversation
+from yourcall.bots.console.screen import Screen
+from yourcall.card import Card, Note
+from yourcall.errors import BadInput
+from yourcall.ids import new_id
+from yourcall.result import Status
+from yourcall.routing import in_terminal
+from yourcall.settings import Settings
+from yourcall.tasks import Tasks
+
+# A process has one stdin, however many handlers its threads run.
+_STDIN = threading.Lock()
+_LOOKING_AGAIN = 0.05
+
+
+class ConsoleBot(Bot):
+    """Draws on stderr, so that stdout stays the program's own."""
+
+    scheme = "console"
+    local = True
+
+    def __init__(self) -> None:
+        super().__init__(f"{self.scheme}:{new_id()}")
+        name = _user()
+        self._person = Person(f"{self.scheme}:{name}", name)
+        self._conversations: dict[str, Conversation] = {}
+        self._queue = asyncio.Lock()
+        self._unforeseen = False
+        self._tasks = Tasks()
+
+    @classmethod
+    def from_settings(cls, settings: Settings) -> Self:
+        return cls()
+
+    def chat(self, address: str) -> Chat:
+        if address:
+            raise BadInput("the console has no address: write just console")
+        return Chat(self.scheme, direct=True, owner=self._person.id)
+
+    async def stop(self) -> None:
+        await self._tasks.cancel()
+
+    async def post(self, chat: Chat, card: Card, after: Message | None) -> Message:
+        message = Message(chat.id, card.ask_id)
+        if card.ask_id not in self._conversations:
+            self._conversations[card.ask_id] = Conversation(self, self._person, message)
+            self._tasks.spawn(self._attend(card.ask_id))
+        return message
+
+    async def update(self, message: Message, card: Card) -> None:
+        if conversation := self._conversations.get(card.ask_id):
+            conversation.changed.set()
+            if conversation.screen and card.status is not Status.PENDING:
+                # The agent is about to go on, and may want the terminal.
+                await conversation.over.wait()
+
+    async def notify(self, chat: Chat, note: Note, about: Message | None) -> None:
+        conversation = self._conversations.get(about.id) if about else None
+        # A note with a prompt only repeats what the card says.
+        if conversation and conversation.screen and not note.prompt:
+            conversation.screen.interject(" ".join(line.plain for line in note.lines))
+
+    async def _attend(self, ask_id: str) -> None:
+        conversation = self._conversations[ask_id]
+        try:
+            async with self._queue, _holding_stdin():
+                conversation.unforeseen = self._unforeseen
+                await conversation.hold(self._screen)
+                self._unforeseen = conversation.unforeseen
+        finally:
+            del self._conversations[ask_id]
+            conversation.over.set()
+
+    def _screen(self) -> Screen:
+        if in_terminal() and sys.stderr.isatty() and os.environ.get("TERM") != "dumb":
+            from yourcall.bots.console.terminal import Terminal
+
+            return Terminal(waiting=lambda: len(self._conversations) - 1)
+        from yourcall.bots.console.pipe import Pipe
+
+        return Pipe()
+
+
+@asynccontextmanager
+async def _holding_stdin() -> AsyncIterator[None]:
+    while not _STDIN.acquire(blocking=False):
+        await asyncio.sleep(_LOOKING_AGAIN)
+    try:
+        yield
+    finally:
+        _STDIN.release()
+
+
+def _user() -> str:
+    with suppress(KeyError, OSError):  # a container's user may have no name
+        return getpass.getuser()
+    return "user"

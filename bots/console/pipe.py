@@ -1,0 +1,106 @@
+"""The console without a terminal: numbered lists out, a line at a time in."""
+
+import asyncio
+import os
+import select
+import sys
+from collections.abc import Sequence
+
+from yourcall.bots.console.menu import Act, Menu, Row, Unclear
+from yourcall.bots.console.screen import Screen, text_of
+from yourcall.buttons import Verb
+from yourcall.card import Line, Prompt, Role
+from yourcall.questions import MAX_TEXT
+from yourcall.text import one_line, visible
+from yourcall.words import Locale, say
+
+_MOST_LINES = 1000
+"""For one ask. `yes` would otherwise be asked again for ever."""
+
+_LONGEST_LINE = 4 * MAX_TEXT
+
+
+class Pipe(Screen):
+    def __init__(self) -> None:
+        self._lines_read = 0
+
+    def show(self, lines: Sequence[Line]) -> None:
+        _write(*(("\n" if line.role is Role.META else "") + text_of(line) for line in lines))
+
+    def interject(self, text: str) -> None:
+        _write("", text)
+
+    async def choose(self, menu: Menu, *, unforeseen: bool) -> list[Act]:
+        listed = [
+            row for row in menu.rows if row.number or row.control.ticked is not None or row.verb is Verb.PICK
+        ]
+        _write(*map(_row, listed), *menu.hints, *menu.statuses, _instructions(menu))
+        while True:
+            try:
+                return [menu.read(await self._line(menu.ask.locale))]
+            except Unclear as problem:
+                _write(f"⚠️ {problem}")
+
+    async def type(self, prompt: Prompt) -> str | None:
+        present = prompt.initial and say("console.present", prompt.locale, value=visible(prompt.initial))
+        _write(*filter(None, (prompt.label, prompt.hint, present)))
+        text = await self._line(prompt.locale)
+        return text if text.strip() or prompt.button.verb is Verb.EXPLAIN else None
+
+    async def _line(self, locale: Locale) -> str:
+        while (lines_read := self._lines_read + 1) <= _MOST_LINES:
+            self._lines_read, text = lines_read, ""
+            print("> ", end="", file=sys.stderr, flush=True)
+            try:
+                return (text := (await _read_line()).decode("utf-8-sig").rstrip("\r\n"))
+            except UnicodeDecodeError:
+                print(f"⚠️ {say('console.not_utf8', locale)}", end="", file=sys.stderr)
+            finally:
+                if not (text and os.isatty(0)):  # a terminal has echoed it already
+                    _write(one_line(text, 200))
+        raise EOFError(f"{_MOST_LINES:,} lines of the console's input brought no answer")
+
+
+def _write(*lines: str) -> None:
+    print("".join(f"{line}\n" for line in lines), end="", file=sys.stderr, flush=True)
+
+
+def _row(row: Row) -> str:
+    box = {None: "", True: "[x] ", False: "[ ] "}[row.control.ticked]
+    return f"  {box}{row.label}" + (f" — {row.description}" if row.description else "")
+
+
+def _instructions(menu: Menu) -> str:
+    if menu.is_text or not menu.numbered:
+        how = menu.say("type_text" if menu.is_text else "type_labels")
+    else:
+        how = menu.say("type_numbers" if menu.is_multiple else "type_number")
+    own_words = [menu.say("own_words")] if menu.takes_other else []
+    return " ".join([how, *own_words, menu.say("also", commands=" ".join(menu.commands))])
+
+
+async def _read_line() -> bytes:
+    """Byte by byte, as a shell does: the next line may be meant for the next program."""
+    line = bytearray()
+    while not line.endswith(b"\n") and (byte := await _read_byte()):
+        line += byte
+        if len(line) > _LONGEST_LINE:
+            raise EOFError(f"a line of the console's input is over the limit of {MAX_TEXT:,} characters")
+    if not line:
+        raise EOFError("the console's input ended before an answer")
+    return bytes(line)
+
+
+async def _read_byte() -> bytes:
+    if sys.stdin is None:  # closed from the start, so its descriptor may be another file's by now
+        return b""
+    stdin = sys.stdin.fileno()
+    # A plain file is always ready, and is refused by the loop's selector.
+    if not select.select([stdin], [], [], 0)[0]:
+        loop, ready = asyncio.get_running_loop(), asyncio.Event()
+        loop.add_reader(stdin, ready.set)
+        try:
+            await ready.wait()
+        finally:
+            loop.remove_reader(stdin)
+    return os.read(stdin, 1)

@@ -1,0 +1,139 @@
+"""The console in a terminal. A card's text scrolls like any output; only its menu is redrawn."""
+
+import os
+import signal
+import sys
+import threading
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, suppress
+from typing import Any, Self, TypeVar
+
+from prompt_toolkit.application import Application
+from prompt_toolkit.formatted_text import StyleAndTextTuples
+from prompt_toolkit.input import create_input
+from prompt_toolkit.input.typeahead import clear_typeahead
+from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent, merge_key_bindings
+from prompt_toolkit.layout import FormattedTextControl, HSplit, Layout, Window
+from prompt_toolkit.output.vt100 import Vt100_Output
+from prompt_toolkit.renderer import print_formatted_text
+from prompt_toolkit.styles import Style
+
+from yourcall.bots.console.menu import Act, Menu
+from yourcall.bots.console.screen import Screen, text_of
+from yourcall.bots.console.widgets import Picker, TextBox, Widget
+from yourcall.card import Line, Prompt, Role
+from yourcall.words import Locale, say
+
+T = TypeVar("T")
+
+# The terminal's own colours, so that it reads on light and dark alike.
+_STYLE = Style.from_dict(
+    {
+        "meta": "dim",
+        "hint": "dim",
+        "title": "bold ansicyan",
+        "question": "bold",
+        "current": "bold ansicyan",
+        "problem": "ansiyellow",
+    }
+)
+
+
+class Terminal(Screen):
+    def __init__(self, waiting: Callable[[], int]) -> None:
+        """`waiting` counts the asks in the queue behind this one."""
+        self._waiting = waiting
+        self._input = create_input(sys.stdin)
+        self._output = Vt100_Output.from_pty(sys.stderr, enable_bell=True)
+        self._output.enable_cpr = False  # a late reply would be typed at the shell
+        self._application: Application[Any] | None = None
+        self._interjection = ""
+        self._restoring = ExitStack()
+
+    def __enter__(self) -> Self:
+        # Raw from the first card to the last, or keys pressed between two menus would be echoed.
+        self._restoring.enter_context(self._input.raw_mode())
+        if threading.current_thread() is threading.main_thread():
+            for number in (signal.SIGTERM, signal.SIGQUIT):
+                if signal.getsignal(number) is signal.SIG_DFL:
+                    signal.signal(number, self._die)
+                    self._restoring.callback(signal.signal, number, signal.SIG_DFL)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        clear_typeahead(self._input)
+        self._restoring.close()
+
+    def show(self, lines: Sequence[Line]) -> None:
+        fragments: StyleAndTextTuples = [
+            (f"class:{line.role}", ("\n" if line.role is Role.META else "") + text_of(line) + "\n")
+            for line in lines
+        ]
+        print_formatted_text(self._output, fragments, _STYLE)
+
+    def interject(self, text: str) -> None:
+        self._interjection = text
+        self._output.bell()
+
+    async def choose(self, menu: Menu, *, unforeseen: bool) -> list[Act]:
+        return await self._run(Picker(menu, unforeseen=unforeseen), menu.ask.locale)
+
+    async def type(self, prompt: Prompt) -> str | None:
+        return await self._run(TextBox(prompt), prompt.locale)
+
+    async def _run(self, widget: Widget[T], locale: Locale) -> T:
+        def footer() -> str:
+            waiting = say("console.waiting", locale, count=count) if (count := self._waiting()) else ""
+            return " · ".join(filter(None, (widget.keys_help, waiting, self._interjection)))
+
+        foot = Window(
+            FormattedTextControl(footer), style="class:hint", wrap_lines=True, dont_extend_height=True
+        )
+        application: Application[T] = Application(
+            Layout(HSplit([*widget.windows, foot]), focused_element=widget.buffer),
+            key_bindings=merge_key_bindings([widget.keys, _common_keys()]),
+            style=_STYLE,
+            erase_when_done=True,
+            refresh_interval=1,
+            input=self._input,
+            output=self._output,
+        )
+        application.ttimeoutlen = application.timeoutlen = 0.1  # how long Esc takes to tell from an arrow
+        self._application = application
+        try:
+            return await application.run_async(handle_sigint=False, set_exception_handler=False)
+        except EOFError:
+            raise EOFError("the console's input ended before an answer") from None
+        finally:
+            self._application = None
+
+    def _die(self, number: int, _: object) -> None:
+        """As the signal would have done, but with the terminal put back first."""
+        with suppress(OSError, RuntimeError):
+            if self._application:
+                self._application.renderer.erase()
+        self._restoring.close()
+        signal.raise_signal(number)
+
+
+def _common_keys() -> KeyBindings:
+    """A raw terminal leaves these to the program."""
+    keys = KeyBindings()
+
+    @keys.add("c-c")
+    def interrupt(event: KeyPressEvent) -> None:
+        event.app.key_processor.empty_queue()  # nothing typed after it may count
+        os.kill(os.getpid(), signal.SIGINT)
+
+    @keys.add("c-z")
+    def suspend(event: KeyPressEvent) -> None:
+        event.app.suspend_to_background()
+
+    @keys.add("c-d")
+    def end(event: KeyPressEvent) -> None:
+        if event.current_buffer.text:
+            event.current_buffer.delete()
+        else:
+            event.app.exit(exception=EOFError())
+
+    return keys

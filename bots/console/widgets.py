@@ -1,0 +1,139 @@
+"""The two things that a terminal draws and redraws: a menu, and a box to type in."""
+
+from collections.abc import Callable
+from typing import Generic, TypeVar
+
+from prompt_toolkit.application import get_app
+from prompt_toolkit.buffer import Buffer
+from prompt_toolkit.document import Document
+from prompt_toolkit.filters import Condition
+from prompt_toolkit.formatted_text import StyleAndTextTuples
+from prompt_toolkit.key_binding import KeyBindings
+from prompt_toolkit.layout import BufferControl, FormattedTextControl, Window
+from prompt_toolkit.layout.processors import BeforeInput
+
+from yourcall.bots.console.menu import Act, Menu, Row, Unclear
+from yourcall.buttons import Verb
+from yourcall.card import Prompt
+from yourcall.words import say
+
+T = TypeVar("T")
+
+
+class Widget(Generic[T]):
+    keys_help: str
+    windows: list[Window]
+
+    def __init__(self, initial: str = "") -> None:
+        self.buffer = Buffer(document=Document(initial))
+        self.keys = KeyBindings()
+
+    def finish(self, result: T) -> None:
+        get_app().exit(result=result)
+
+    def text_window(self) -> Window:
+        control = BufferControl(self.buffer, input_processors=[BeforeInput("> ", "class:current")])
+        return Window(control, wrap_lines=True, dont_extend_height=True)
+
+
+def _window(fragments: Callable[[], StyleAndTextTuples]) -> Window:
+    return Window(FormattedTextControl(fragments), wrap_lines=True, dont_extend_height=True)
+
+
+class TextBox(Widget[str | None]):
+    def __init__(self, prompt: Prompt) -> None:
+        super().__init__(prompt.initial)
+        self.keys_help = say("console.keys_prompt", prompt.locale)
+        # Under Other, the label is the question, which stands just above.
+        label = prompt.title if prompt.question else prompt.label
+        heading: StyleAndTextTuples = [("class:title", label), ("class:hint", f"  {prompt.hint}")]
+        self.windows = [_window(lambda: heading), self.text_window()]
+        self.keys.add("escape")(lambda _: self.finish(None))
+        self.keys.add("enter")(lambda _: self._send(prompt))
+
+    def _send(self, prompt: Prompt) -> None:
+        text = self.buffer.text
+        self.finish(text if text.strip() or prompt.button.verb is not Verb.TYPE else None)
+
+
+class Picker(Widget[list[Act]]):
+    """Enter takes what has been typed, just as a pipe would; and if nothing has, the row at the pointer."""
+
+    def __init__(self, menu: Menu, *, unforeseen: bool) -> None:
+        super().__init__()
+        self._menu = menu
+        self._pointer = None if unforeseen else _first_pointer(menu)
+        self._toggled: set[int] = set()
+        self._problem = ""
+        self.keys_help = menu.say(
+            "keys_text" if menu.is_text else "keys_many" if menu.is_multiple else "keys_one"
+        )
+        self.keys_help += f" · {menu.say('or_type')}" if menu.takes_other else ""
+        lines = [self.text_window(), _window(self._draw)]
+        self.windows = lines if menu.is_text else lines[::-1]
+        untyped = Condition(lambda: not self.buffer.text)
+        for key, step in (("down", 1), ("tab", 1), ("up", -1), ("s-tab", -1)):
+            self.keys.add(key, filter=untyped)(lambda _, step=step: self._move(step))
+        self.keys.add(" ", filter=untyped)(lambda _: self._toggle())
+        self.keys.add("escape")(lambda _: self.buffer.reset())
+        self.keys.add("enter")(lambda _: self._enter())
+
+    def _is_ticked(self, index: int) -> bool | None:
+        ticked = self._menu.rows[index].control.ticked
+        return None if ticked is None else ticked != (index in self._toggled)
+
+    def _move(self, step: int) -> None:
+        places: list[int | None] = [*range(len(self._menu.rows))]
+        if self._menu.is_text or self._pointer is None:
+            places.append(None)
+        self._pointer = places[(places.index(self._pointer) + step) % len(places)]
+
+    def _toggle(self) -> None:
+        if self._pointer is not None and self._is_ticked(self._pointer) is not None:
+            self._toggled ^= {self._pointer}
+
+    def _enter(self) -> None:
+        menu, pointer = self._menu, self._pointer
+        act: Act | None
+        if self.buffer.text or pointer is None:
+            try:
+                act = menu.read(self.buffer.text)
+            except Unclear as problem:
+                self._problem = f"⚠️ {problem}"
+                self.buffer.reset()
+                return
+        elif self._is_ticked(pointer) is None:
+            act = menu.rows[pointer].control.button
+        elif any(map(self._is_ticked, range(len(menu.rows)))):
+            act = menu.button(Verb.DONE)
+        else:
+            self._toggle()
+            return
+        assert act
+        self.finish([*menu.toggling(self._toggled), act])
+
+    def _draw(self) -> StyleAndTextTuples:
+        menu = self._menu
+        problems = [self._problem] if self._problem else menu.statuses
+        fragments: StyleAndTextTuples = []
+        for index, row in enumerate(menu.rows):
+            fragments += self._row(index, row)
+        fragments += [("class:hint", f"{hint}\n") for hint in menu.hints]
+        fragments += [("class:problem", f"{problem}\n") for problem in problems]
+        style, last = fragments.pop()[:2]
+        return [*fragments, (style, last.removesuffix("\n"))]
+
+    def _row(self, index: int, row: Row) -> StyleAndTextTuples:
+        box = {None: "", True: "[x] ", False: "[ ] "}[self._is_ticked(index)]
+        description = ("class:hint", f"  {row.description}\n" if row.description else "\n")
+        if index != self._pointer or self.buffer.text:
+            return [("", f"  {box}{row.label}"), description]
+        # The mark keeps the row in view when the list is taller than the terminal.
+        return [("[SetCursorPosition]", ""), ("class:current", f"❯ {box}{row.label}"), description]
+
+
+def _first_pointer(menu: Menu) -> int | None:
+    """Nowhere on an approval, so that an Enter meant for something else approves nothing."""
+    if menu.question:
+        return None if menu.is_text else 0
+    return None if menu.ask.request.has_approval else len(menu.card.choices)
