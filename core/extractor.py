@@ -57,18 +57,24 @@ class ChatExtractor:
         if not fields:
             return {}
         listed = "\n".join(map(_describe, fields.values()))
-        reply = await self._complete(_INSTRUCTIONS.format(today=self.today(), fields=listed), text)
-        found = _object_in(reply)
+        turns = [
+            ("system", _INSTRUCTIONS.format(today=self.today(), fields=listed)),
+            # Without an example of null, a small model invents a value for every field.
+            ("user", "Hello"),
+            ("assistant", json.dumps(dict.fromkeys(fields), ensure_ascii=False)),
+            ("user", text),
+        ]
+        found = _object_in(await self._complete(turns))
         return {name: found[name] for name in fields if found.get(name) not in (None, "", [])}
 
-    async def _complete(self, instructions: str, text: str) -> bytes:
+    async def _complete(self, turns: list[tuple[str, str]]) -> bytes:
         import aiohttp
 
         url = self.settings.url.removesuffix("/chat/completions") + "/chat/completions"
         key = self.settings.api_key
         headers = {"Authorization": f"Bearer {key.get_secret_value()}"} if key else {}
         # No temperature, token limit or response format: each is refused by some model or server.
-        messages = [{"role": "system", "content": instructions}, {"role": "user", "content": text}]
+        messages = [{"role": role, "content": content} for role, content in turns]
         body = {"model": self.settings.model, "messages": messages}
         try:
             async with (

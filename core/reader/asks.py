@@ -117,7 +117,7 @@ def _add_what_the_dialect_says(fields: dict[str, Any], call: Call, found: Transl
         fields["context"] = f"{context}\n{found.message}" if both else found.message
     if found.extract_from and trusted:
         fields.setdefault("extract_from", found.extract_from)
-    if project := project_of(call):
+    if trusted and (project := project_of(call)):
         fields.setdefault("agent", project)
 
 

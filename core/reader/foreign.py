@@ -76,8 +76,9 @@ def _langchain(body: dict[str, Any], locale: Locale) -> Translation:
     for call, allowed in reviews_in(body):
         name, args, text = call.get("name"), call.get("args", call.get("arguments")), call.get("description")
         if "approve" in allowed or "edit" in allowed:
-            if isinstance(text, str):  # the stock description repeats the call, which the card shows anyway
-                text = text.removesuffix(f"\n\nTool: {name}\nArgs: {args}").strip() or None
+            if isinstance(text, str):  # the stock description says nothing that the card does not
+                text = text.removesuffix(f"\n\nTool: {name}\nArgs: {args}").strip()
+                text = None if text in ("", "Tool execution requires approval") else text
             questions.append(_approval(name, args, question=text, editable="edit" in allowed))
         elif "respond" in allowed:
             questions.append({"question": text, "header": name})

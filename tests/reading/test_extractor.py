@@ -1,49 +1,21 @@
 import traceback
 from dataclasses import replace
 from datetime import date
-from types import SimpleNamespace
 
 import pytest
 from aiohttp import web
-from aiohttp.test_utils import TestServer as LocalServer
 
+from tests.reading.completions import KEY, configured, saying
 from yourcall.errors import BadInput, Unavailable
-from yourcall.extractor import MAX_RESPONSE_BYTES, extractor_from
+from yourcall.extractor import MAX_RESPONSE_BYTES
 from yourcall.questions import Question
-from yourcall.settings import Settings
 
-KEY = "not-a-real-key"
 QUESTIONS = [
     Question(id="guests", question="How many?", type="integer"),
     Question(id="day", question="Which day?", type="date"),
     Question(id="room", question="Where?", options=[{"label": "顶楼", "value": "loft"}, "Yard"]),
     Question(id="pay", question="Charge the card?", type="approval"),
 ]
-
-
-def configured(**variables):
-    return extractor_from(
-        Settings(variables={f"extractor_{name}": value for name, value in variables.items()})
-    )
-
-
-def saying(content):
-    return web.json_response({"choices": [{"message": {"role": "assistant", "content": content}}]})
-
-
-@pytest.fixture
-async def model():
-    async def complete(request):
-        model.requests.append((request.headers, await request.json()))
-        return model.response
-
-    app = web.Application()
-    app.router.add_post("/v1/chat/completions", complete)
-    async with LocalServer(app) as server:
-        url = str(server.make_url("/v1/"))
-        extract = configured(url=url, model="small", api_key=KEY)
-        model = SimpleNamespace(requests=[], response=saying("{}"), url=url, extract=extract, server=server)
-        yield model
 
 
 def test_it_is_off_unless_set_and_a_half_setting_is_refused():
@@ -55,7 +27,8 @@ def test_it_is_off_unless_set_and_a_half_setting_is_refused():
 async def test_the_model_gets_the_fields_the_date_and_the_text_but_no_approval(model):
     await replace(model.extract, today=lambda: date(2027, 3, 4))("two of us", QUESTIONS)
     ((headers, body),) = model.requests
-    system, user = body["messages"]
+    system, _, example, user = body["messages"]
+    assert example == {"role": "assistant", "content": '{"guests": null, "day": null, "room": null}'}
     assert (headers["Authorization"], body["model"]) == (f"Bearer {KEY}", "small")
     assert (system["role"], user) == ("system", {"role": "user", "content": "two of us"})
     for part in ("Thursday, 2027-03-04", '"guests"', "How many?", "YYYY-MM-DD", '"loft" (顶楼), "Yard"'):
