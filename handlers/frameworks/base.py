@@ -1,0 +1,57 @@
+"""What every framework's `Human` has in common."""
+
+from collections.abc import Mapping
+from contextlib import AbstractAsyncContextManager, nullcontext
+from dataclasses import dataclass
+from typing import Any, Unpack
+
+from yourcall.approvals import Decision
+from yourcall.errors import BadInput, YourcallError
+from yourcall.handler import AskOptions, QuestionHandler
+from yourcall.handlers.outcomes import APPROVAL_ID, describe_decision, describe_error
+from yourcall.handlers.tools import ASK, run_tool
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    """What came of a tool call that needed approval."""
+
+    may_run: bool
+    words: str
+    """For the model, in place of the result of a tool that may not run."""
+    edited_args: Mapping[str, Any] | None = None
+    by: str | None = None
+
+
+class BaseHuman:
+    def __init__(self, handler: QuestionHandler | None = None, /, **options: Unpack[AskOptions]) -> None:
+        """Without a `handler`, one is started from the settings whenever there is something to ask.
+
+        `options`, such as `to`, `allow`, `agent` and `timeout`, hold for every ask.
+        """
+        if options.get("key"):
+            raise BadInput("key: one answer would stand for every later question and approval")
+        self._handler = handler
+        self._options = options
+
+    def _running(self) -> AbstractAsyncContextManager[QuestionHandler]:
+        return nullcontext(self._handler) if self._handler else QuestionHandler()
+
+    async def _ask(self, arguments: object, key: str | None = None) -> str:
+        async with self._running() as handler:
+            return await run_tool(handler, ASK.name, arguments, **(self._options | {"key": key}))
+
+    async def _review(
+        self, handler: QuestionHandler, name: str, args: Mapping[str, Any], *, editable: bool
+    ) -> Verdict:
+        # No key: some providers number tool calls from 0 in every run, so a key could replay an approval.
+        approval = {"id": APPROVAL_ID, "action": {"name": name, "args": args}, "editable": editable}
+        try:
+            result = await handler.ask([approval], **self._options)
+        except YourcallError as error:
+            return Verdict(False, f"The tool was not run. {describe_error(error)}")
+        words, detail = describe_decision(result), result.details.get(APPROVAL_ID)
+        if detail is None or not result.complete:
+            return Verdict(False, words)
+        may_run = result.values[APPROVAL_ID] in (Decision.APPROVE, Decision.EDIT)
+        return Verdict(may_run, words, detail.args if may_run else None, detail.by)

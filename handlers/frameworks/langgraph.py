@@ -1,0 +1,192 @@
+"""LangGraph and LangChain: an ask tool, and a driver that settles interrupts and resumes.
+
+A node starts again from its first line when its graph resumes, so every ask here has a key.
+"""
+
+import asyncio
+import hashlib
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+from langchain.tools import ToolRuntime
+from langchain_core.runnables import RunnableConfig
+from langchain_core.tools import BaseTool, StructuredTool
+from langgraph.errors import is_invalid_resume
+from langgraph.pregel import Pregel
+from langgraph.types import Command, Interrupt
+from pydantic import ValidationError
+
+from yourcall.approvals import Decision
+from yourcall.errors import BadInput, NotAnswered
+from yourcall.forms import content_for
+from yourcall.handler import QuestionHandler
+from yourcall.handlers.dialects import answer_in_dialect, dialect_of
+from yourcall.handlers.frameworks.base import BaseHuman
+from yourcall.handlers.tools import ASK
+from yourcall.questions import MAX_QUESTIONS
+from yourcall.reader import read_model_call
+from yourcall.request import Request
+from yourcall.result import Result, Status
+
+
+class Human(BaseHuman):
+    @property
+    def ask_tool(self) -> BaseTool:
+        """Waits for the answer inside the tool call, so it needs no checkpointer and no driver."""
+
+        async def ask(runtime: ToolRuntime[Any, Any] | None = None, **arguments: Any) -> str:
+            return await self._ask(arguments, _tool_key(runtime, arguments))
+
+        def ask_blocking(runtime: ToolRuntime[Any, Any] | None = None, **arguments: Any) -> str:
+            return asyncio.run(ask(runtime, **arguments))
+
+        return StructuredTool(
+            name=ASK.name,
+            description=ASK.description,
+            args_schema=ASK.schema,
+            coroutine=ask,
+            func=None if self._handler else ask_blocking,  # a running handler belongs to its own loop
+        )
+
+    async def run(
+        self, graph: Pregel[Any, Any, Any, Any], input: Any, config: RunnableConfig, **invoke_options: Any
+    ) -> Any:
+        """`graph.ainvoke`, carried past every interrupt.
+
+        Raises NotAnswered where the graph cannot be told of silence. It stays paused, and to run it again
+        with the input None asks again.
+        """
+        output = await graph.ainvoke(input, config, version="v2", **invoke_options)
+        if output.interrupts and not graph.checkpointer:
+            raise BadInput("checkpointer: a graph cannot resume without one; pass InMemorySaver() or another")
+        # Resume from where the run has got to, not from a checkpoint that it began at.
+        thread = {
+            name: value for name, value in config.get("configurable", {}).items() if name != "checkpoint_id"
+        }
+        resume = partial(
+            graph.ainvoke, config=config | {"configurable": thread}, version="v2", **invoke_options
+        )
+        asking, refusals = self, 0
+        while output.interrupts:
+            try:
+                output = await resume(await asking.settle(output.interrupts))
+                asking, refusals = self, 0
+            except ValidationError as invalid:
+                if not is_invalid_resume(invalid):
+                    raise
+                # The graph's own schema refused an answer or an edit, and is still paused.
+                refusals += 1
+                asking, output = self._again(refusals, invalid), await resume(None)
+        return output.value
+
+    async def settle(self, interrupts: Sequence[Interrupt]) -> Command[Any]:
+        """The command that resumes these interrupts, for a graph that you stream or drive yourself."""
+        async with self._running() as handler:
+            # One unanswered interrupt must not abandon the others while a person is deciding them.
+            settling = (self._settle(handler, interrupt) for interrupt in interrupts)
+            values = await asyncio.gather(*settling, return_exceptions=True)
+        for value in values:
+            if isinstance(value, BaseException):
+                raise value
+        return Command(resume={each.id: value for each, value in zip(interrupts, values, strict=True)})
+
+    def _again(self, refusals: int, invalid: ValidationError) -> "Human":
+        """Asks with the reason and its count on the card, which makes other content and so a new key."""
+        problems = "; ".join(error["msg"].removeprefix("Value error, ") for error in invalid.errors())
+        reason = f"⚠️ {problems} ({refusals})"
+        context = "\n".join(filter(None, (self._options.get("context"), reason)))
+        return Human(self._handler, **(self._options | {"context": context, "known": {}}))
+
+    async def _settle(self, handler: QuestionHandler, interrupt: Interrupt) -> Any:
+        value, schema = interrupt.value, interrupt.response_schema
+        schema = schema if isinstance(schema, dict) else None
+        if not isinstance(value, dict) or dialect_of(value) != "langchain":
+            return await self._answer(handler, interrupt.id, value, schema)
+        if "action_requests" not in value:
+            return await self._decide(handler, interrupt.id, value | {"allowed_decisions": _allowed(schema)})
+        decisions = []
+        for start in range(0, len(value["action_requests"]), MAX_QUESTIONS):
+            part = {
+                name: value.get(name, [])[start : start + MAX_QUESTIONS]
+                for name in ("action_requests", "review_configs")
+            }
+            decisions += (await self._decide(handler, f"{interrupt.id}/{start}", part))["decisions"]
+        return {"decisions": decisions}
+
+    async def _decide(self, handler: QuestionHandler, place: str, review: dict[str, Any]) -> Any:
+        request = read_model_call(review, **self._options)
+        return await _once(handler, place, request, lambda result: answer_in_dialect(review, request, result))
+
+    async def _answer(
+        self, handler: QuestionHandler, place: str, value: Any, schema: dict[str, Any] | None
+    ) -> Any:
+        """For a node's own `interrupt(question)`, or `interrupt(text, response_schema=…)`."""
+        form = None
+        if schema and isinstance(value, str):
+            form = schema if "properties" in schema else _form_of_one(value, schema)
+            value = {"requestedSchema": form, "message": value if form is schema else None}
+        # A node may pass on what a model wrote, so it sets no more than a model may.
+        request = read_model_call(value, **self._options)
+        # An approval resumes as True or False, which cannot carry an edit.
+        request.questions = [each.model_copy(update={"editable": False}) for each in request.questions]
+
+        def resume_value(result: Result) -> Any:
+            if not result.complete:  # any value at all could pass for an answer
+                raise NotAnswered(result)
+            if form is None:
+                return _plain_values(request, result)
+            content = content_for(form, result)
+            return content if form is schema else content.get("answer")
+
+        return await _once(handler, place, request, resume_value)
+
+
+async def _once(
+    handler: QuestionHandler, place: str, request: Request, resume_value: Callable[[Result], Any]
+) -> Any:
+    """Ask, or join the ask that an earlier run made at this place in the graph."""
+    key = _key(place, request.model_dump_json())
+    while True:
+        ended_earlier = (await handler.submit(request, key=key)).status in (Status.EXPIRED, Status.DECLINED)
+        result = await handler.ask(request, key=key)
+        try:
+            return resume_value(result)
+        except NotAnswered:
+            if not ended_earlier:
+                raise
+        key = _key(result.id)  # that run stopped here for want of an answer, so this one asks afresh
+
+
+def _key(*parts: object) -> str:
+    return "langgraph:" + hashlib.sha256(repr(parts).encode()).hexdigest()
+
+
+def _tool_key(runtime: ToolRuntime[Any, Any] | None, arguments: dict[str, Any]) -> str | None:
+    """None for a run that cannot resume, whose ask had better be withdrawn if the run is cancelled."""
+    run = runtime.config.get("configurable", {}) if runtime else {}
+    if runtime is None or "thread_id" not in run:
+        return None
+    # The namespace names this step of this thread; a provider's call ids alone may repeat.
+    return _key(run["checkpoint_ns"], runtime.tool_call_id, arguments)
+
+
+def _allowed(schema: dict[str, Any] | None) -> list[str]:
+    """In `per_call` mode only the response's schema says which decisions are allowed."""
+    schema = schema or {}
+    if mapping := schema.get("discriminator", {}).get("mapping"):
+        return list(mapping)
+    only = schema.get("properties", {}).get("type", {}).get("const")
+    return [only] if only else []
+
+
+def _form_of_one(text: str, schema: dict[str, Any]) -> dict[str, Any]:
+    field = schema | {"title": text, "description": None}
+    return {"properties": {"answer": field}, "required": ["answer"], "$defs": schema.get("$defs", {})}
+
+
+def _plain_values(request: Request, result: Result) -> Any:
+    """One question's value, or those of several by id. "reject" would be true, so it is False."""
+    values = {question.id: result.values.get(question.id) for question in request.questions}
+    values |= {q.id: values[q.id] == Decision.APPROVE for q in request.questions if q.is_approval}
+    return values if len(values) > 1 else values.popitem()[1]

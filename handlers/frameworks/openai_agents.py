@@ -1,0 +1,68 @@
+"""OpenAI Agents SDK: an ask tool, and approvals for tools that have `needs_approval`."""
+
+import asyncio
+from contextlib import suppress
+from typing import Any
+
+from agents import Agent, FunctionTool, Runner, RunResult, RunResultStreaming, RunState, TResponseInputItem
+from agents.items import ToolApprovalItem
+from pydantic_core import to_jsonable_python
+
+from yourcall.errors import BadInput
+from yourcall.handlers.frameworks.base import BaseHuman
+from yourcall.handlers.tools import ASK
+from yourcall.reader import load_json
+
+_BOOKKEEPING = ("id", "call_id", "type", "status", "name")
+
+
+class Human(BaseHuman):
+    @property
+    def ask_tool(self) -> FunctionTool:
+        # Not strict: that would make the model write every optional field.
+        return FunctionTool(
+            ASK.name,
+            ASK.description,
+            ASK.schema,
+            lambda _, arguments: self._ask(arguments),
+            strict_json_schema=False,
+        )
+
+    async def run(
+        self, agent: Agent[Any], input: str | list[TResponseInputItem] | RunState[Any], **run_options: Any
+    ) -> RunResult:
+        """`Runner.run`, carried past every call that needs approval."""
+        result = await Runner.run(agent, input, **run_options)
+        # The state carries the context, and in it the decisions, which a context given again would replace.
+        run_options.pop("context", None)
+        while result.interruptions:
+            result = await Runner.run(agent, await self.settle(result), **run_options)
+        return result
+
+    async def settle(self, result: RunResult | RunResultStreaming) -> RunState[Any]:
+        """The state to run on from, with a decision for each of the result's interruptions."""
+        state, items = result.to_state(), result.interruptions
+        async with self._running() as handler:
+            # The SDK can run a call only as the model wrote it, so there is no Edit.
+            reviews = (self._review(handler, _name(item), _arguments(item), editable=False) for item in items)
+            verdicts = await asyncio.gather(*reviews)
+        for item, verdict in zip(items, verdicts, strict=True):
+            if verdict.may_run:
+                state.approve(item)
+            else:
+                state.reject(item, rejection_message=verdict.words)
+        return state
+
+
+def _name(item: ToolApprovalItem) -> str:
+    return item.qualified_name or item.name or "tool"
+
+
+def _arguments(item: ToolApprovalItem) -> dict[str, Any]:
+    """A function's arguments; of a shell, patch or hosted call, all that says what it would do."""
+    call = to_jsonable_python(item.raw_item, exclude_none=True)
+    if call.get("type") == "function_call":
+        with suppress(BadInput):
+            if isinstance(arguments := load_json(item.arguments or "{}"), dict):
+                return arguments
+    return {name: value for name, value in call.items() if name not in _BOOKKEEPING}
