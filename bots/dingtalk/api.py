@@ -8,7 +8,6 @@ import json
 import time
 from contextlib import suppress
 from typing import Any
-from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
 from yarl import URL
@@ -16,6 +15,7 @@ from yarl import URL
 from yourcall.bot import Transient
 from yourcall.bots.dingtalk.config import GROUP, DingTalkConfig
 from yourcall.bots.dingtalk.errors import Expired, translate
+from yourcall.network import session_for
 from yourcall.text import one_line
 
 Json = dict[str, Any]
@@ -31,12 +31,7 @@ class Api:
     def __init__(self, config: DingTalkConfig) -> None:
         self.config = config
         self.server_date: str | None = None  # the Date header of the last response
-        server = URL(config.api_url)
-        self.session = aiohttp.ClientSession(
-            cookie_jar=aiohttp.DummyCookieJar(),
-            timeout=aiohttp.ClientTimeout(total=CALL_SECONDS),
-            proxy=None if proxy_bypass(server.host or "") else getproxies().get(server.scheme),
-        )
+        self.session = session_for(config.api_url, seconds=CALL_SECONDS)
         self._secret = config.client_secret.get_secret_value()
         self._token = ""
         self._renew_at = 0.0
@@ -92,9 +87,9 @@ class Api:
             ) as response:
                 content = await response.read()
         except TimeoutError:
-            raise Transient(f"cannot reach DingTalk: no answer in {CALL_SECONDS:g} s") from None
+            raise Transient(f"cannot reach DingTalk (no answer in {CALL_SECONDS:g} s)") from None
         except aiohttp.ClientError as error:
-            raise Transient(f"cannot reach DingTalk: {type(error).__name__}: {error}") from None
+            raise Transient(f"cannot reach DingTalk ({type(error).__name__})") from None
         self.server_date = response.headers.get("Date")
         answer: Json = {}
         with suppress(ValueError):

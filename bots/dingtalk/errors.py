@@ -52,7 +52,7 @@ def translate(status: int, code: str, said: str, *, signing_in: bool = False) ->
     if status == 429 or _THROTTLED.search(code):
         return Transient(f"DingTalk's rate limit holds ({code or status})", THROTTLED_SECONDS)
     if status >= 500 or code == "unknown.send.result":
-        return Transient(f"cannot reach DingTalk: HTTP {status} {code}".strip())
+        return Transient(f"cannot reach DingTalk ({code or f'HTTP {status}'})")
     if not code:
         return Permanent("there is no DingTalk API at YOURCALL_DINGTALK_API_URL: correct it, or unset it")
     if signing_in and status in (400, 401):
@@ -62,7 +62,7 @@ def translate(status: int, code: str, said: str, *, signing_in: bool = False) ->
         )
     if status == 401 or code in _BAD_TOKEN:
         return Expired(f"DingTalk rejects its own access token ({code})")
-    message = f"DingTalk refused ({' '.join(filter(None, (code, said)))})"
+    message = f"DingTalk refused ({' '.join(filter(None, (code, said)))})".replace(": ", ", ")
     if code.endswith(".tooLong"):
         return TooLong(message)
     fix = next((fix for sign, fix in _FIXES.items() if sign in code), None)

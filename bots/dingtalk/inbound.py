@@ -10,7 +10,7 @@ from weakref import WeakValueDictionary
 from dingtalk_stream import ChatbotMessage
 
 from yourcall.bot import Message, Person, Reaction, Reply, Tap
-from yourcall.bots.dingtalk import pending
+from yourcall.bots.dingtalk import payloads, pending
 from yourcall.bots.dingtalk.codes import split_code
 from yourcall.bots.dingtalk.config import GROUP, SCHEME
 from yourcall.buttons import Button
@@ -29,21 +29,6 @@ UNNAMED = (
 )
 
 
-def user_of(written: ChatbotMessage) -> str | None:
-    """None for somebody from another organisation, whose user id may well be one of ours too."""
-    ours = written.sender_corp_id in (None, written.chatbot_corp_id)
-    return str(written.sender_staff_id) if ours and written.sender_staff_id else None
-
-
-def chat_of(written: ChatbotMessage) -> str | None:
-    return f"{GROUP}{written.conversation_id}" if written.conversation_type == "2" else user_of(written)
-
-
-def text_of(written: ChatbotMessage) -> str:
-    """Empty for a picture, a voice message or a file."""
-    return "".join(filter(None, written.get_text_list() or ())).strip()
-
-
 class Inbound:
     def __init__(self, bot: "DingTalkBot") -> None:
         self._bot = bot
@@ -51,7 +36,7 @@ class Inbound:
 
     async def take(self, written: ChatbotMessage) -> None:
         """Handle people side by side, and each one's messages in order."""
-        user, chat = user_of(written), chat_of(written)
+        user, chat = payloads.user(written), payloads.chat(written)
         if not chat:
             log.warning(UNNAMED)
             return
@@ -70,7 +55,7 @@ class Inbound:
         self._bot.desk.tell(self._bot, person, message, reaction)
 
     async def _react(self, person: Person, message: Message, written: ChatbotMessage) -> Reaction:
-        text = text_of(written)
+        text = payloads.text(written)
         if not text:
             return self._hint("dingtalk.text_only")
         if (data := self._bot.seal.read(text)) is not None:
@@ -80,7 +65,7 @@ class Inbound:
             return self._hint(entry, chat=f"{SCHEME}:{message.chat}", person=person.id)
         if command == "/pending":
             return Reaction(await pending.listing(self._bot, person, message.chat))
-        return await self._typed(person, message, text, _quoted(written))
+        return await self._typed(person, message, text, payloads.quoted(written))
 
     async def _tapped(self, person: Person, message: Message, data: str) -> Reaction:
         desk, card = self._bot.desk, None
@@ -97,17 +82,10 @@ class Inbound:
             if card is None:
                 return self._hint("dingtalk.no_such_code", code=code)
             to = card.id
-        # In a group the robot hears only what is addressed to it, so this is no chatter.
-        if not (direct or to):
+        # In a group the robot hears only what is addressed to it, so a hint disturbs no chatter.
+        if to == payloads.UNSAID or not (direct or to):
             return self._hint("dingtalk.name_the_question")
         return await self._bot.desk.receive(self._bot, Reply(person, message, text, direct, to))
 
     def _hint(self, entry: str, **blanks: object) -> Reaction:
         return Reaction(say(entry, self._bot.desk.settings.locale, **blanks))
-
-
-def _quoted(written: ChatbotMessage) -> str | None:
-    """The key of the message that this one quotes. A quotation without one must not pass for loose text."""
-    fields = written.extensions
-    is_reply = fields.get("originalMsgId") or (written.text and written.text.extensions.get("isReplyMsg"))
-    return fields.get("originalProcessQueryKey") or ("unknown" if is_reply else None)

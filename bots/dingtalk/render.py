@@ -24,7 +24,6 @@ _CHINA = timezone(timedelta(hours=8))
 _SEND = "dtmd://dingtalkclient/sendMessage?content="
 _MOST_NAMED = 16  # with more buttons than this, a tap's text goes without its label
 _BREAK = "  \n"
-_BOLD = (Role.TITLE, Role.QUESTION)
 
 _SYNTAX = re.compile(
     r"""[\\`*_\[\]<>&~|$\t]
@@ -78,11 +77,11 @@ def _bold(text: str) -> str:
 
 
 def _line(line: Line) -> str:
-    lead = _bold(line.plain.removesuffix(f" {line.text}")) if line.lead else ""
+    lead = _bold(line.lead + line.joint.rstrip()) if line.lead else ""
     # There is no fixed-width text. A quotation keeps a value's lines from posing as other arguments.
     if line.role is Role.CODE and (not lead or "\n" in line.text):
         return f"{lead}\n\n".lstrip() + _BREAK.join(f"> {part}" for part in _escaped(line.text))
-    text = _bold(line.text) if line.role in _BOLD and not lead else _BREAK.join(_escaped(line.text))
+    text = _bold(line.text) if line.is_heading and not lead else _BREAK.join(_escaped(line.text))
     return f"{lead} {text}" if lead else text
 
 

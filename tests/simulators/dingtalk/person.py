@@ -43,7 +43,7 @@ class DingTalkPerson(Person):
         if mention or not chat.startswith("group/"):
             await self.write(chat, text)
 
-    async def write(self, chat, content, **fields):
+    async def write(self, chat, words, **fields):
         dingtalk, group = self._dingtalk, chat.startswith("group/")
         assert group or chat == self.user, "that is somebody else's chat"
         dingtalk.last_speaker[chat] = self
@@ -51,7 +51,7 @@ class DingTalkPerson(Person):
             "msgId": f"msg{secrets.token_urlsafe(16)}==",
             "msgtype": "text",
             # The mention is cut out, and leaves its space behind.
-            "text": {"content": f" {content}" if group else content},
+            "text": {"content": f" {words}" if group else words},
             "conversationId": chat.removeprefix("group/") if group else f"cid{self.user}==",
             "conversationType": "2" if group else "1",
             "createAt": time.time_ns() // 10**6,

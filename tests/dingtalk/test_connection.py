@@ -1,0 +1,73 @@
+"""The Stream socket."""
+
+import logging
+
+import pytest
+
+from tests.contract.scene import REGION
+from tests.simulators.base import Fault
+from yourcall.bots.dingtalk import connection
+
+
+@pytest.fixture
+def steady(monkeypatch):
+    monkeypatch.setattr(connection, "STEADY_SECONDS", 0)
+
+
+async def test_a_ping_is_echoed_and_an_unknown_topic_declined(dingtalk, agent):
+    assert await dingtalk.stream.push("ping", {"opaque": "42"}, "SYSTEM") == {
+        "code": 200,
+        "data": {"opaque": "42"},
+    }
+    assert (await dingtalk.stream.push("novelty", {}, "SYSTEM"))["code"] == 404
+
+
+@pytest.mark.parametrize("ending", ["disconnect", "drop"])
+async def test_a_socket_that_ends_is_replaced_by_exactly_one(dingtalk, agent, ada, steady, caplog, ending):
+    caplog.set_level(logging.DEBUG)
+    asked = await agent.ask(REGION)
+    await dingtalk.card()
+    await getattr(dingtalk.stream, ending)()
+    await dingtalk.until(lambda: dingtalk.stream.opened == 2 and len(dingtalk.stream.sockets) == 1)
+    await ada.choose("Asia")
+
+    assert (await asked.result()).values == {"region": "ap"}
+    assert dingtalk.stream.opened == 2
+    assert not any(ticket[:16] in caplog.text for ticket in dingtalk.stream.issued)
+
+
+async def test_a_half_open_socket_is_noticed(dingtalk, ada, start, steady):
+    human = await start(dingtalk, dingtalk_ping_seconds=0.2)
+    await dingtalk.until(lambda: dingtalk.stream.live)
+    dingtalk.stream.go_silent()
+    silent = list(dingtalk.stream.sockets)
+
+    await dingtalk.until(lambda: dingtalk.stream.live and not set(silent) & set(dingtalk.stream.sockets))
+    assert (await human.submit([REGION], to=ada.direct)).status == "pending"
+
+
+async def test_a_gateway_that_fails_is_tried_again(dingtalk, ada, start):
+    dingtalk.fail("gateway/connections/open", Fault.HTML_ERROR)
+    human = await start(dingtalk)
+    asked = await human.submit([REGION], to=ada.direct)
+    await ada.choose("Asia")
+
+    assert (await human.wait(asked.id)).values == {"region": "ap"}
+
+
+async def test_nonsense_does_not_end_the_socket(dingtalk, agent, ada):
+    asked = await agent.ask(REGION)
+    await dingtalk.card()
+    for frame in ("not json", "[]", '{"type": "CALLBACK", "headers": 1}', '{"data": "{"}'):
+        await dingtalk.stream.sockets[0].stream.send_str(frame)
+    await ada.choose("Asia")
+
+    assert (await asked.result()).values == {"region": "ap"}
+    assert dingtalk.stream.opened == 1
+
+
+async def test_stopping_closes_the_socket(dingtalk, agent):
+    await dingtalk.until(lambda: dingtalk.stream.sockets)
+    await agent.stop()
+
+    await dingtalk.until(lambda: not dingtalk.stream.sockets)
