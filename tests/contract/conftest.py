@@ -27,6 +27,13 @@ def pytest_addoption(parser):
     )
 
 
+def pytest_ignore_collect(collection_path, config):
+    """Tests of particular bots are no part of somebody else's run."""
+    if collection_path.name in ("test_everywhere.py", "test_own_bot.py"):
+        return bool(config.getoption("simulator", None)) or None
+    return None
+
+
 def pytest_generate_tests(metafunc):
     if "simulator" in metafunc.fixturenames:
         names = metafunc.config.getoption("simulator", None) or BUILT_IN
