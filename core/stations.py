@@ -41,6 +41,7 @@ class Station:
         """Go on duty if nobody is, and off duty if the lock has been lost."""
         async with self._claiming:
             try:
+                await self.courier.recall()
                 held = self.bot.local or await self._store.database.hold(self.bot.identity)
             except Unavailable:
                 held = False
@@ -62,17 +63,25 @@ class Station:
                 self._tasks.spawn(self._listen())
 
     async def close(self) -> None:
+        now = asyncio.get_running_loop().time
+        deadline = now() + _FLUSHING
+        # The second look is for a process that left meanwhile, trusting this one with its last change.
+        for _ in range(2):
+            await self._take_up_what_is_owed()
+            await self.courier.flush(deadline - now())
+            await self._stand_down()
+            with suppress(Unavailable):
+                await self._store.database.release(self.bot.identity)
+            if now() >= deadline:
+                break
+        await self.bot.stop()
+
+    async def _take_up_what_is_owed(self) -> None:
         with suppress(Unavailable):
-            # The process on duty may have left just before this one's last change.
             if await self._store.slots.dirty(self.bot.identity):
                 await self.claim()
                 if self.on_duty:
                     await self.courier.sweep()
-        await self.courier.flush(_FLUSHING)
-        await self._stand_down()
-        await self.bot.stop()
-        with suppress(Unavailable):
-            await self._store.database.release(self.bot.identity)
 
     async def _stand_down(self) -> None:
         self.on_duty = False

@@ -3,7 +3,7 @@
 import asyncio
 from collections import Counter
 from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
 from yourcall.bot import Bot, BotError, Call, Chat, Message, Moved, Permanent, TooLong, Transient
@@ -18,11 +18,13 @@ from yourcall.ledger import Ledger
 from yourcall.store import Store
 from yourcall.store.database import Statement
 from yourcall.store.links import Kind, Link
+from yourcall.store.slots import Slot
 from yourcall.tasks import Tasks, backoff, log
 
 _RETRIES_IN_PLACE = 5
 _MOST_SHRINK = 4
 _MOST_NOTES_A_CHAT = 5
+_LANDING = 2.0
 
 
 @dataclass(slots=True)
@@ -33,6 +35,7 @@ class _Job:
     plan: Plan | None = None
     failures: int = 0
     shrink: int = 1
+    in_doubt: bool = False  # an edit failed, and may yet have taken effect
 
 
 class Courier:
@@ -56,6 +59,7 @@ class Courier:
         self._tasks = Tasks()
         self._notes: Counter[str] = Counter()
         self._in_flight: set[asyncio.Future[None]] = set()
+        self._unsaved: list[tuple[Slot, list[Statement]]] = []
         self._halting = False
         self.calls: Counter[str] = Counter()
         """How calls have ended: ok, rate_limited, transient or permanent."""
@@ -75,6 +79,13 @@ class Courier:
         """Take up whatever the store says is owed."""
         for slot in await self._store.slots.dirty(self._bot.identity):
             self.wake(slot.ask_id, slot.destination)
+
+    async def recall(self) -> None:
+        """Store what was sent just before a halt, so that whoever is on duty now can close those cards."""
+        while self._unsaved:
+            slot, statements = self._unsaved[0]
+            await self._store.write(*statements, self._store.slots.touch(slot), announce=slot.ask_id)
+            del self._unsaved[0]
 
     async def move(self, chat: str, new_chat: str) -> None:
         slots, links, bot = self._store.slots, self._store.links, self._bot.identity
@@ -99,7 +110,7 @@ class Courier:
     async def halt(self) -> None:
         """Stop, but let calls end first: one cut short would be made again, and might post twice."""
         self._halting = True
-        await self.landed(2)
+        await self.landed(_LANDING)
         await self._tasks.cancel()
         self._jobs.clear()
         self._halting = False
@@ -123,7 +134,10 @@ class Courier:
 
     async def _advance(self, job: _Job) -> bool:
         """Make the next call, if there is one."""
-        if not (step := await self._next_step(job)) or not (plan := job.plan):
+        # Reads end in any order, and cards must join their chat's queue in the order that they were asked.
+        async with self._pacer.lane(job.destination, ()).turn((0, job.ask_id)):
+            step = await self._next_step(job)
+        if not step or not (plan := job.plan):
             return False
         chat = self._bot.chat(plan.slot.address).id
         rates = self._bot.rates(chat, step.call)
@@ -141,6 +155,7 @@ class Courier:
             except BotError as error:
                 failure = error
                 job.failures += 1
+                job.in_doubt |= step.call is Call.UPDATE and isinstance(error, Transient)
                 delay = self._hold_back(lane, error, job.failures)
         await self._recover(job, failure)
         await asyncio.sleep(delay)
@@ -164,6 +179,8 @@ class Courier:
         if slot is None or not slot.dirty:
             return None
         ask, links = await self._ledger.get(job.ask_id), await self._store.links.of(job.ask_id)
+        if job.in_doubt:
+            links = [link._replace(shows="") for link in links]
         earlier = await self._store.links.of(ask.request.follows) if ask.request.follows else []
         same_place = (link for link in earlier if link.was_card and link.destination == slot.destination)
         after = next((link.message for link in same_place if link.bot == slot.bot), None)
@@ -178,17 +195,21 @@ class Courier:
             if plan.card_lost:
                 job.stale = True
             elif not plan.steps:
+                job.in_doubt = False
                 statements.append(self._store.slots.clean(plan.slot))
-            await self._remember(statements)
+            await self._remember(plan.slot, statements)
 
-    async def _remember(self, statements: list[Statement]) -> None:
+    async def _remember(self, slot: Slot, statements: list[Statement]) -> None:
         """Insist, since a message that is forgotten is sent again."""
-        while True:
-            try:
-                await self._store.write(*statements, durable=False)
-                return
-            except Unavailable:
-                await asyncio.sleep(1)
+        try:
+            while True:
+                with suppress(Unavailable):
+                    await self._store.write(*statements, durable=False)
+                    return
+                await asyncio.sleep(0.25)
+        except asyncio.CancelledError:
+            self._unsaved.append((slot, statements))
+            raise
 
     @contextmanager
     def _calling(self) -> Iterator[None]:
@@ -264,4 +285,4 @@ class Courier:
         for slot in await self._store.slots.of(button.ask_id):
             if (slot.bot, slot.chat) == (bot, message.chat):
                 link = Link(bot, message, button.ask_id, slot.destination, Kind.NOTE, button.pack())
-                await self._remember([self._store.links.put(link)])
+                await self._remember(slot, [self._store.links.put(link)])

@@ -75,6 +75,10 @@ class Slots:
         )
 
     @staticmethod
+    def touch(slot: Slot) -> Statement:
+        return Statement(f"UPDATE slots SET dirty = dirty + 1 WHERE {_THIS}", slot[:3])
+
+    @staticmethod
     def clean(slot: Slot) -> Statement:
         """Has no effect if the ask has changed again since the slot was read."""
         return Statement(f"UPDATE slots SET dirty = 0 WHERE {_THIS} AND dirty = ?", (*slot[:3], slot.dirty))
