@@ -3,12 +3,13 @@
 from enum import Enum
 from typing import NamedTuple
 
-from yourcall.bot import Bot, Message, Reply
+from yourcall.bot import Bot, Message, Reply, Tap
 from yourcall.buttons import Button
 from yourcall.errors import NotFound
 from yourcall.stations import Stations
 from yourcall.store import Store
 from yourcall.store.links import Kind, Link
+from yourcall.store.slots import Slot
 
 # A quick reply can overtake the platform's response to the message that it answers.
 _OVERTAKING = 1.0
@@ -32,24 +33,25 @@ class Aims:
         self._slots = store.slots
         self._stations = stations
 
-    async def locate(self, bot: Bot, message: Message, ask_id: str) -> tuple[Link, bool]:
+    async def locate(self, bot: Bot, act: Tap | Reply, ask_id: str) -> tuple[Link, bool]:
         """Check that a button is where its ask was sent, and say if its message is new to the store.
 
         A new one is a copy of the card whose post was never confirmed, or has not been yet.
         """
-        found = await self._locate(bot, message, ask_id)
+        found = await self._locate(bot, act, ask_id)
         if found is None:
             await self._stations.of(bot).courier.landed(_OVERTAKING)
-            found = await self._locate(bot, message, ask_id)
+            found = await self._locate(bot, act, ask_id)
         if found is None or found[0].ask_id != ask_id or found[0].kind is Kind.REPLY:
             raise NotFound.of(ask_id)
         return found
 
-    async def _locate(self, bot: Bot, message: Message, ask_id: str) -> tuple[Link, bool] | None:
+    async def _locate(self, bot: Bot, act: Tap | Reply, ask_id: str) -> tuple[Link, bool] | None:
+        message = act.message
         if link := await self._links.get(bot.identity, message.chat, message.id):
             return link, False
         for slot in await self._slots.of(ask_id):
-            if (slot.bot, slot.chat) == (bot.identity, message.chat):
+            if slot.bot == bot.identity and _happened_in(slot, bot, act):
                 return Link(bot.identity, message, ask_id, slot.destination, Kind.CARD), True
         return None
 
@@ -96,6 +98,12 @@ class Aims:
         slot = await self._slots.get(root.ask_id, root.destination, root.bot)
         card = _only_ask([root, *cards] if slot and slot.is_open else cards, reply)
         return Aim(card) if card else Miss.UNCLEAR
+
+
+def _happened_in(slot: Slot, bot: Bot, act: Tap | Reply) -> bool:
+    """A direct chat may be addressed by its owner, and have an id that only a confirmed post reveals."""
+    chat = act.message.chat
+    return slot.chat == chat or (bot.chat(slot.address).owner == act.person.id and bot.chat(chat).direct)
 
 
 def _only_ask(cards: list[Link], reply: Reply) -> Link | None:

@@ -27,6 +27,9 @@ from yourcall.text import one_line, well_formed
 from yourcall.wording import outcome_text
 from yourcall.words import say
 
+# For this many seconds, a tap on a closed card is taken to have come before the edit that closed it.
+_DOUBLE_TAP = 30
+
 
 class Desk:
     def __init__(
@@ -100,18 +103,22 @@ class Desk:
             button = Button.unpack(tap.data)
         except ValueError:
             return self._hint("unknown")
-        link, is_new = await self._aims.locate(bot, tap.message, button.ask_id)
+        link, is_new = await self._aims.locate(bot, tap, button.ask_id)
         event = Tapped(_standing(bot, link, tap.person), button)
         outcome = await self._ledger.apply(button.ask_id, event, link if is_new else None)
         if outcome.notice and not outcome.ask.is_open and link.kind is Kind.CARD:
-            # The card still has a button, so its last edit may have failed for good.
-            await self._ledger.commit(
-                Outcome(outcome.ask), [self._store.slots.soil(outcome.ask)], settles=False
-            )
+            await self._close_again(outcome.ask, link)
         return _reaction(outcome)
 
+    async def _close_again(self, ask: Ask, card: Link) -> None:
+        """The card still has a button: its last edit failed for good, or an earlier one overtook it."""
+        statements = [self._store.slots.soil(ask)]
+        if self.clock.now() - ask.state.changed_at > _DOUBLE_TAP:
+            statements.append(self._store.links.put(card._replace(shows="")))
+        await self._ledger.commit(Outcome(ask), statements, settles=False)
+
     async def _form(self, bot: Bot, reply: Reply, prompt: Button) -> Reaction:
-        link, is_new = await self._aims.locate(bot, reply.message, prompt.ask_id)
+        link, is_new = await self._aims.locate(bot, reply, prompt.ask_id)
         return await self._type(bot, reply, Aim(link, prompt), link if is_new else None)
 
     async def _reply(self, bot: Bot, reply: Reply) -> Reaction:

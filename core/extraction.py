@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from pydantic import JsonValue
 from pydantic_core import to_jsonable_python
 
+from yourcall.errors import Unavailable
 from yourcall.extractor import Extractor
 from yourcall.questions import Question
 from yourcall.tasks import log
@@ -26,8 +27,7 @@ async def extract(
             found = await extractor(mask(text)[:MOST_TEXT], wanted)
         return {question.id: to_jsonable_python(found.get(question.id)) for question in wanted}
     except Exception as error:
-        # Only the type: a client library's message may quote its key.
-        log.warning(
-            "the extractor failed with %s, so the questions are asked one by one", type(error).__name__
-        )
+        # A client library's message may quote its key; ours never do.
+        cause = error if isinstance(error, Unavailable) else type(error).__name__
+        log.warning("the extractor failed, so the questions are asked one by one: %s", cause)
         return {}

@@ -11,7 +11,7 @@ from yourcall.stations import Stations
 from yourcall.store import Store
 from yourcall.tasks import log
 
-# A process that holds no connection cannot tell whether taps are being heard, so it lets the holder go first.
+# Only the process that holds a bot's connection can tell whether taps are being heard, so it goes first.
 _DEFERENCE = 1.0
 
 
@@ -23,6 +23,7 @@ class Timers:
         self._clock = clock
         self._alarm = clock.alarm(self._fire)
         self._set_for = math.inf
+        self._deferring_until = 0.0
         self._firing = asyncio.Lock()
         self._closed = False
 
@@ -40,13 +41,10 @@ class Timers:
         async with self._firing:
             self._alarm.close()
 
-    def _lag(self) -> float:
-        return _DEFERENCE if self._stations.all_elsewhere else 0
-
     def _set(self, due_at: float | None) -> None:
         if due_at is None or self._closed or self._firing.locked():
             return
-        if (at := due_at + self._lag()) < self._set_for:
+        if (at := max(due_at, self._deferring_until)) < self._set_for:
             self._set_for = at
             self._alarm.set(at)
 
@@ -54,12 +52,10 @@ class Timers:
         try:
             async with self._firing:
                 self._set_for = math.inf
-                while not self._closed and (
-                    due := await self._store.asks.due(self._clock.now() - self._lag())
-                ):
-                    for error in await asyncio.gather(*map(self._tick, due), return_exceptions=True):
-                        if error:
-                            raise error
+                while not self._closed and (due := await self._store.asks.due(self._clock.now())):
+                    if not await self._tick_all(due):
+                        self._deferring_until = self._clock.now() + _DEFERENCE / 4
+                        break
             if not self._closed:
                 await self.check()
         except Unavailable as error:
@@ -67,13 +63,29 @@ class Timers:
             self._clock.note_outage()
             log.warning("timers are held up: %s", error)
 
-    async def _tick(self, ask_id: str) -> None:
-        slots, links = await self._store.slots.of(ask_id), await self._store.links.of(ask_id)
+    async def _tick_all(self, ask_ids: list[str]) -> bool:
+        ticked = await asyncio.gather(*map(self._tick, ask_ids), return_exceptions=True)
+        for error in ticked:
+            if isinstance(error, BaseException):
+                raise error
+        return any(ticked)
+
+    async def _tick(self, ask_id: str) -> bool:
+        """False if it is left, for now, to the process that holds its bots."""
+        ours = {station.bot.identity: station for station in self._stations}
+        slots = await self._store.slots.of(ask_id)
+        stations = [ours.get(slot.bot) for slot in slots]
+        if not all(station and station.on_duty for station in stations):
+            due_at = (await self._ledger.get(ask_id)).due_at
+            if due_at and self._clock.now() < due_at + _DEFERENCE:
+                return False
+        troubles = (f"{slot.destination}: {slot.trouble}" for slot in slots if slot.trouble)
         tick = Tick(
             awake_since=self._clock.awake_since(),
-            deaf=any(self._stations.is_deaf(slot.bot) for slot in slots),
-            shown=any(link.was_card for link in links),
-            trouble="; ".join(f"{slot.destination}: {slot.trouble}" for slot in slots if slot.trouble)
-            or None,
+            # Had any process been on duty for a bot that this one lacks, it would have gone first.
+            deaf=any(station is None or station.deaf for station in stations),
+            shown=any(link.was_card for link in await self._store.links.of(ask_id)),
+            trouble="; ".join(troubles) or None,
         )
         await self._ledger.apply(ask_id, tick)
+        return True

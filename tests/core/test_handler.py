@@ -2,6 +2,7 @@
 
 import asyncio
 import threading
+from copy import copy
 
 import pytest
 
@@ -196,6 +197,32 @@ async def test_a_sleeping_laptop_hears_the_tap_before_the_deadline(chat, ann, hu
     await clock.sleep(3600)
     await ann.tap(card, "EU")
     assert (await human.wait(ask.id)).values == {"region": "EU"}
+
+
+async def test_a_process_without_the_bot_gives_waiting_taps_time_to_be_read(chat, ann, start, clock):
+    ask = await (holder := await start(chat)).submit(REGION | {"default": "US"}, to=ann.direct)
+    card = await chat.card()
+    await holder.__aexit__()
+    bystander = await start()
+    await bystander.submit(REGION, to="web", timeout=1)  # sets its alarm without waiting for a poll
+    await clock.advance(630)
+    tap = asyncio.create_task(ann.tap(card, "EU"))
+    await start(chat)
+    await tap
+    assert (await bystander.wait(ask.id)).values == {"region": "EU"}
+
+
+async def test_a_late_tap_closes_a_card_that_a_stale_edit_reopened(chat, ann, human, clock):
+    await human.submit(REGION)
+    card = await chat.card()
+    opened = copy(card)
+    await ann.tap(card, "EU")
+    await chat.closed()
+    await ann.tap(opened, "US")
+    assert chat.calls["editMessageText"] == 1
+    await clock.advance(31)
+    await ann.tap(opened, "US")
+    await chat.until(lambda: chat.calls["editMessageText"] == 2)
 
 
 async def test_apscheduler_fills_in_the_default_in_real_time(chat, ann, environment):
