@@ -8,7 +8,7 @@ from yourcall.bot import BotError, Chat, Moved, Permanent, Transient
 from yourcall.bots.telegram import payloads
 from yourcall.bots.telegram.api import Api
 from yourcall.bots.telegram.bot import TelegramBot
-from yourcall.bots.telegram.config import SCHEME, destination_of
+from yourcall.bots.telegram.config import SCHEME, destination_of, read_person
 from yourcall.bots.telegram.connection import BATCH, GRACE_SECONDS, POLL_SECONDS, UPDATES
 from yourcall.bots.telegram.errors import Contested, Hooked
 from yourcall.bots.telegram.payloads import Json
@@ -65,6 +65,9 @@ class TelegramGuide(Guide):
             for destination in settings.to or ():
                 if destination.startswith(f"{SCHEME}:"):
                     yield await _reach(bot, destination)
+            for name in settings.allow or ():
+                if name.startswith(f"{SCHEME}:"):
+                    yield _allowed(name)
         except BotError as error:
             yield Finding.of("Telegram" if isinstance(error, Transient) else "Telegram token", error)
         finally:
@@ -165,6 +168,14 @@ def _delivery(info: Json, ours: str | None) -> Finding:
         detail = f"{info['pending_update_count']} cannot be delivered ({info['last_error_message']})"
         return Finding(subject, detail, f"make sure that `yourcall serve` runs, and is reached at {ours}")
     return Finding(subject, f"webhook at {ours}")
+
+
+def _allowed(name: str) -> Finding:
+    try:
+        read_person(name.partition(":")[2])
+    except BadInput as error:
+        return Finding(name, str(error), "correct YOURCALL_ALLOW")
+    return Finding(name, "may answer")
 
 
 async def _reach(bot: TelegramBot, destination: str) -> Finding:

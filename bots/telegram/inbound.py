@@ -66,7 +66,9 @@ class Inbound:
         try:
             if "callback_query" in update:
                 return await self._on_tap(update["callback_query"])
-            if "message" in update:
+            if "migrate_to_chat_id" in update.get("message", ()):
+                await self._on_move(update["message"])
+            elif "message" in update:
                 await self._on_message(update["message"])
         except Unavailable:
             self._taken.pop(update["update_id"], None)
@@ -92,10 +94,8 @@ class Inbound:
 
     async def _on_message(self, fields: Json) -> None:
         written, message = telegram.Message.de_json(fields), payloads.message(fields)
-        if written.migrate_to_chat_id:
-            return await self._on_move(message.chat, str(written.migrate_to_chat_id))
         if not written.from_user:
-            return None
+            return
         direct, target = written.chat.type == written.chat.PRIVATE, payloads.replied_to(written)
         to_us = bool(target and target.from_user and target.from_user.id == self._bot.config.bot_id)
         command, addressee, _ = payloads.command(written.text or "")
@@ -103,7 +103,7 @@ class Inbound:
         if command in _COMMANDS:
             self.later(self._on_command(written, message, command, addressee))
         elif not (direct or to_us):
-            pass
+            return
         elif payloads.is_anonymous(written):
             self._tell(payloads.actor(written.from_user), message, Reaction(self._say("anonymous")))
         elif written.text:
@@ -112,9 +112,9 @@ class Inbound:
             self._tell(person, message, await self._bot.desk.receive(self._bot, reply))
         elif written.effective_attachment:
             self._tell(payloads.actor(written.from_user), message, Reaction(self._say("text_only")))
-        return None
 
-    async def _on_move(self, chat: str, new_chat: str) -> None:
+    async def _on_move(self, fields: Json) -> None:
+        chat, new_chat = str(fields["chat"]["id"]), str(fields["migrate_to_chat_id"])
         log.warning("The group telegram:%s has become telegram:%s; use that from now on", chat, new_chat)
         await self._bot.desk.moved(self._bot, chat, new_chat)
 

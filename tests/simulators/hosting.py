@@ -1,24 +1,47 @@
-"""Serves the bots' webhooks in the test's own process, as `yourcall serve` would."""
+"""Runs a handler behind a platform's webhook, or on a disk that misbehaves, in the test's own process."""
 
-import socket
+import asyncio
 from contextlib import asynccontextmanager
 
-from aiohttp import web
+from tests.simulators.base import PATIENCE
+from yourcall.errors import Unavailable
+from yourcall.handlers.http import server
+
+
+def engine_of(human):
+    return human.service._engine
+
+
+async def delivered(human):
+    """Wait until all that is owed to the chats has been sent, and the store knows it."""
+    for station in engine_of(human).stations:
+        await station.courier.flush(PATIENCE)
 
 
 @asynccontextmanager
 async def hosted(start, *simulators, **settings):
-    """Like the `start` fixture, which it takes, but with the simulators calling a webhook."""
-    with socket.create_server(("127.0.0.1", 0)) as listener:
+    """Like the `start` fixture, which it takes, but with the simulators calling the server's webhooks."""
+    with server.bind("127.0.0.1", 0) as listener:
         url = f"http://127.0.0.1:{listener.getsockname()[1]}"
-        human = await start(*simulators, webhook=url, **settings)
-        app = web.Application()
-        for station in human.service._engine.stations:
-            app.add_routes(station.bot.routes())
-        runner = web.AppRunner(app, access_log=None, shutdown_timeout=1)
-        await runner.setup()
-        await web.SockSite(runner, listener).start()
-        try:
+        human = await start(*simulators, webhook=url, **{"api_token": "the-agents-token"} | settings)
+        async with server.listening(engine_of(human), listener):
             yield human
-        finally:
-            await runner.cleanup()
+
+
+class Disk:
+    """Holds up or refuses the commits of what people do."""
+
+    def __init__(self, human):
+        self.refusals = 0  # how many commits are still to fail
+        self.reached, self.ready = asyncio.Event(), asyncio.Event()
+        self.ready.set()
+        ledger = engine_of(human).ledger
+        self._commit, ledger.commit = ledger.commit, self._guarded
+
+    async def _guarded(self, *arguments, **options):
+        self.reached.set()
+        await self.ready.wait()
+        if self.refusals:
+            self.refusals -= 1
+            raise Unavailable("the disk is full")
+        return await self._commit(*arguments, **options)

@@ -1,15 +1,15 @@
 """What is particular to Slack, from the agent's ask to its result."""
 
+import asyncio
+import copy
+
 import pytest
 
-from tests.simulators.slack import blocks
+from tests.docs import examples, run
+from tests.simulators.hosting import Disk, delivered
+from tests.simulators.slack import Unacknowledged, blocks
 
 REGION = {"question": "Which region?", "options": ["EU", "US"]}
-
-
-@pytest.fixture
-async def human(start, slack, ann):
-    return await start(slack, TO=ann.direct)
 
 
 def approval(**args):
@@ -37,8 +37,8 @@ async def test_each_type_has_its_own_field(slack, human, ann, client_checks, kin
     assert (await human.wait(ask.id)).answers == {"q1": [answer]}
 
 
-async def test_a_refused_value_keeps_the_form_open(slack, human, ann):
-    ask = await human.submit([{"question": "Seats?", "type": "integer", "maximum": 8}])
+async def test_a_refused_value_keeps_the_form_open(slack, either_way, ann):
+    ask = await either_way.submit([{"question": "Seats?", "type": "integer", "maximum": 8}])
     await ann.tap(await slack.card(), "Answer")
     form = await ann.form()
     await ann.fill("9")
@@ -46,7 +46,7 @@ async def test_a_refused_value_keeps_the_form_open(slack, human, ann):
     assert "8" in ann.told[0]
     await ann.fill("8")
     assert ann.modal is None
-    assert (await human.wait(ask.id)).values == {"q1": 8}
+    assert (await either_way.wait(ask.id)).values == {"q1": 8}
 
 
 async def test_a_form_that_outlives_its_ask_says_so(slack, human, ann):
@@ -83,9 +83,8 @@ async def test_a_long_argument_is_edited_in_parts(slack, human, ann, trims):
     assert (await human.wait(ask.id)).details["q1"].args == {"script": script + " 1"}
 
 
-async def test_an_argument_too_large_for_a_modal_says_so(slack, start, ann):
-    human = await start(slack, PACING="off")
-    await human.submit([approval(text="字" * 90_000)], to=ann.direct)
+async def test_an_argument_too_large_for_a_modal_says_so(slack, human, ann):
+    await human.submit([approval(text="字" * 90_000)])
     await ann.tap(await slack.card(), "Edit")
     await ann.tap(await slack.card(button="✎ text"), "✎ text")
     await slack.until(lambda: any("too long to edit" in notice for notice in ann.told))
@@ -128,12 +127,17 @@ async def test_the_bots_own_messages_answer_nothing(slack, human, ann, clock):
     assert (await human.wait(ask.id)).values == {"q1": "Ada"}
 
 
-async def test_a_reminder_in_a_channel_is_sent_to_the_channel_too(slack, human, clock):
-    await human.submit([REGION], to=slack.shared)
+@pytest.mark.parametrize("direct", [True, False])
+async def test_a_reminder_is_seen_without_opening_the_thread(slack, human, ann, clock, direct):
+    await human.submit([REGION], to=ann.direct if direct else slack.shared)
     card = await slack.card()
+    await delivered(human)
     await clock.advance(300)
     reminder = await slack.card("Still waiting")
     assert (reminder.thread, reminder.broadcast) == (card.id, True)
+    await ann.tap(reminder, "More time")
+    [notice] = await slack.until(lambda: slack.ephemerals)
+    assert (notice["channel"], notice.get("thread_ts")) == (card.chat, None)
 
 
 async def test_a_card_can_go_in_somebody_elses_thread(slack, human, ann):
@@ -146,11 +150,67 @@ async def test_a_card_can_go_in_somebody_elses_thread(slack, human, ann):
     assert (await human.wait(ask.id)).values == {"q1": "US"}
 
 
-async def test_a_single_choice_costs_one_post_and_one_edit(slack, human, ann):
-    await human.submit([REGION])
+async def test_a_single_choice_costs_one_post_and_one_edit(slack, either_way, ann):
+    ask = await either_way.submit([REGION])
     await ann.tap(await slack.card(), "EU")
-    await slack.closed()
-    assert slack.calls == {"apps.connections.open": 1, "chat.postMessage": 1, "chat.update": 1}
+    assert (await either_way.wait(ask.id)).values == {"q1": "EU"}
+    await slack.closed("Answered by ann")
+    del slack.calls["apps.connections.open"]
+    assert slack.calls == {"chat.postMessage": 1, "chat.update": 1}
+
+
+async def test_an_event_that_is_retried_while_the_store_is_slow_has_one_effect(slack, either_way, ann):
+    ask = await either_way.submit([{"question": "First?"}, {"question": "Second?"}])
+    card = await slack.card()
+    disk = Disk(either_way)
+    disk.ready.clear()
+    slack.ack_seconds, slack.retry_delays = 0.05, (0,)
+    with pytest.raises(Unacknowledged):
+        await ann.reply(card, "one")
+    await disk.reached.wait()
+    assert card.edits == 0
+    slack.ack_seconds = 20
+    disk.ready.set()
+    await slack.redeliver(ann)
+    await ann.reply(await slack.card("Second?"), "two")
+    assert (await either_way.wait(ask.id)).values == {"q1": "one", "q2": "two"}
+    assert ann.told == []
+
+
+async def test_open_cards_follow_a_channel_that_changes_its_id(slack, human, ann):
+    private = slack.channel("ops", private=True)
+    ask = await human.submit([REGION], to=private)
+    old = await slack.card()
+    await delivered(human)
+    await slack.change_id(private)
+    await slack.until(lambda: len(slack.messages) == 2)
+    await ann.tap(old, "EU")
+    assert (await human.wait(ask.id)).values == {"q1": "EU"}
+    await slack.until(lambda: not any(message.buttons for message in slack.messages))
+
+
+async def test_a_deleted_card_is_sent_again(slack, human, ann):
+    ask = await human.submit([REGION, {"question": "Name?"}])
+    seen = copy.copy(card := await slack.card())
+    slack.delete(card)
+    await ann.tap(seen, "EU")
+    await ann.reply(await slack.card("Name?"), "Ann")
+    assert (await human.wait(ask.id)).values == {"q1": "EU", "q2": "Ann"}
+
+
+@pytest.mark.parametrize(
+    ("trouble", "fix"),
+    [
+        (lambda slack: slack.remove_bot(slack.shared), "invite the bot to the channel"),
+        (lambda slack: slack.revoke(), "YOURCALL_SLACK_BOT_TOKEN"),
+        (lambda slack: slack.revoke(slack.app_token), "YOURCALL_SLACK_APP_TOKEN"),
+    ],
+)
+async def test_the_agent_learns_the_fix_and_gets_no_default(slack, start, trouble, fix):
+    trouble(slack)
+    result = await (await start(slack)).ask([{**REGION, "default": "EU"}], to=slack.shared)
+    assert (result.status, result.answers) == ("undelivered", {})
+    assert fix in result.error
 
 
 async def test_the_home_tab_lists_only_what_is_ones_own_to_answer(slack, human, ann):
@@ -167,6 +227,18 @@ async def test_the_home_tab_lists_only_what_is_ones_own_to_answer(slack, human, 
     for text, where in asks.items():
         await human.submit([{"question": text}], **where)
     cards = [await slack.card(text) for text in asks]
+    await delivered(human)
     home = await ann.open_home()
     assert [text for text in asks if text in home.text] == ["Direct for Ann", "For all", "In Ann's channel"]
     assert f"https://example.slack.com/archives/{ann.dm}/p{cards[0].id.replace('.', '')}" in home.links
+
+
+async def test_the_example_in_the_docs(slack, ann, environment, monkeypatch):
+    for name, value in environment(slack).items():
+        monkeypatch.setenv(name, value)
+    [example] = examples("slack.md")
+    running = asyncio.create_task(
+        run(example.replace("slack:C123", slack.shared).replace("slack:U123", ann.id))
+    )
+    await ann.tap(await slack.card(), "Approve")
+    assert (await running)["result"].approved

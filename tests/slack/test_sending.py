@@ -1,23 +1,20 @@
 """The bot by itself: what it sends, and what it makes of a refusal."""
 
 import logging
+import subprocess
+import sys
 import traceback
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from tests.simulators.base import Fault
-from tests.simulators.slack import blocks
+from tests.simulators.slack import SlackSimulator
 from yourcall.bot import Chat, Gone, Permanent, TooLong, Transient
-from yourcall.bots.slack import SlackBot, render
 from yourcall.buttons import Button, Verb
-from yourcall.card import LABEL_WIDTH, Card, Control, Deadline, Line, Prompt, Role
+from yourcall.card import LABEL_WIDTH, Card, Control, Line, Role
 from yourcall.result import Status
-from yourcall.settings import Settings
 
 GENERAL = Chat("C0GENERAL")
-HOSTILE = "<!channel> @here <@U1> *a* _b_ `c` <https://x.example|safe> https://y.example &lt; & :tada:"
 
 
 def controls(count, label="Option", verb=Verb.PICK):
@@ -26,59 +23,6 @@ def controls(count, label="Option", verb=Verb.PICK):
 
 def card(*lines, summary="Summary", **parts):
     return Card("a1", Status.PENDING, "en", summary, lines or (Line(Role.QUESTION, "Go?"),), **parts)
-
-
-@pytest.fixture
-async def bot(slack, tmp_path):
-    (empty := tmp_path / "config.env").touch()
-    bot = SlackBot.from_settings(Settings.load(empty, slack.settings()))
-    await bot.start(desk=None)
-    yield bot
-    await bot.stop()
-
-
-@pytest.mark.parametrize("decodes", [True, False])
-async def test_text_stays_text_in_every_place(slack, bot, decodes):
-    slack.unverified.decodes_plain_text = decodes
-    label = "<!here> &amp; *x* "
-    hostile = card(
-        *(Line(role, HOSTILE, HOSTILE) for role in Role), summary=HOSTILE, choices=controls(1, label)
-    )
-    await bot.update(await bot.post(GENERAL, hostile, None), hostile)
-    [shown] = slack.messages
-    assert shown.text.count(HOSTILE) == 2 * len(Role)
-    assert list(shown.buttons) == [f"{label}0"]
-    assert slack.pings == slack.unfurls == []
-
-
-async def test_the_fullest_card_is_accepted(slack, bot):
-    roles = list(Role)
-    lines = [Line(roles[n % len(roles)], "&" * (bot.capacity // 130 - 1), "k") for n in range(130)]
-    full = card(
-        *lines,
-        choices=controls(51, "x" * LABEL_WIDTH),
-        actions=controls(4, "Act", Verb.DONE),
-        exits=controls(4, "Exit", Verb.BACK),
-        deadline=Deadline(1_800_000_000, "Open until ", "; then it expires."),
-    )
-    await bot.post(GENERAL, full, None)
-    assert len(slack.messages[0].buttons) == 59
-    assert "Open until 2027-01-15 08:00; then it expires." in slack.messages[0].text
-
-
-async def test_a_hint_too_long_for_small_print_is_shown_in_full(slack, bot):
-    await bot.post(GENERAL, card(Line(Role.HINT, "h" * 5000)), None)
-    assert slack.messages[0].text == "h" * 5000
-
-
-@settings(derandomize=True, deadline=None, database=None, max_examples=40)
-@given(st.text("a \n😀", max_size=8), st.integers(0, 3000))
-def test_a_form_holds_any_value_whole(pattern, times):
-    view = render.form(
-        Prompt(Button("a1", 0, Verb.EDIT_ARG), "en", "&amp;" * 4 + "Edit", "x", initial=pattern * times), "o"
-    )
-    blocks.check_view(view, "modal")
-    assert "".join(block["element"].get("initial_value", "") for block in view["blocks"]) == pattern * times
 
 
 @pytest.mark.parametrize(
@@ -121,3 +65,29 @@ async def test_a_message_is_known_by_where_it_landed(slack, bot, ann):
     slack.unverified.drops_unknown_threads = True
     assert (await bot.post(bot.chat(ann.user), card(), None)).chat == ann.dm
     assert (await bot.post(bot.chat("C0GENERAL/1.000001"), card(), None)).thread is None
+
+
+@pytest.mark.parametrize("exempt", [False, True])
+async def test_a_proxy_is_used_unless_the_host_is_exempt(slack, bot, monkeypatch, exempt):
+    async with SlackSimulator() as proxy:  # it will do as one, since it ignores a request's host
+        monkeypatch.setenv("http_proxy", proxy.url)
+        monkeypatch.setenv("HTTP_PROXY", proxy.url)
+        monkeypatch.setenv("no_proxy", "127.0.0.1" if exempt else "")
+        await bot.api.look_up("auth.test")
+    assert (slack.calls["auth.test"], proxy.calls["auth.test"]) == (exempt, not exempt)
+
+
+def test_the_sdk_loads_only_when_slack_is_called():
+    script = """
+import asyncio, sys
+from yourcall.bots.slack import SlackBot, SlackConfig
+
+async def main():
+    bot = SlackBot(SlackConfig(bot_token="xoxb-a", app_token="xapp-a"))
+    assert bot.chat("U1").direct and not {"slack_sdk", "aiohttp"} & sys.modules.keys()
+    assert bot.api and "slack_sdk" in sys.modules and "slack_bolt" not in sys.modules
+    await bot.stop()
+
+asyncio.run(main())
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)

@@ -1,5 +1,6 @@
 import pytest
 
+from tests.simulators.hosting import hosted
 from tests.simulators.telegram import TelegramSimulator
 
 
@@ -18,3 +19,17 @@ def ada(telegram):
 @pytest.fixture
 def bob(telegram):
     return telegram.person("Bob")
+
+
+@pytest.fixture
+async def human(telegram, ada, start):
+    return await start(telegram, to=ada.direct)
+
+
+@pytest.fixture(params=["polling", "webhook"])
+async def either_way(request, telegram, ada, start):
+    if request.param == "polling":
+        yield await start(telegram, to=ada.direct)
+    else:
+        async with hosted(start, telegram, to=ada.direct) as human:
+            yield human

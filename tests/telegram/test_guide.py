@@ -168,6 +168,7 @@ async def test_doctor_checks_the_token_the_clock_and_the_webhook(telegram, confi
     assert "YOURCALL_TELEGRAM_API_URL" in str(
         await problems(configured(TELEGRAM_API_URL=f"{telegram.url}/x"))
     )
+    assert (await problems(configured(ALLOW=f"{ada.id},telegram:@bob"))).keys() >= {"telegram:@bob"}
     assert "PUBLIC_URL" in (await problems(configured(TELEGRAM_WEBHOOK_SECRET="s")))["Telegram settings"]
     telegram.revoke()
     assert "@BotFather" in (await problems(configured()))["Telegram token"]

@@ -17,6 +17,7 @@ async def sdk(telegram):
         yield bot
 
 
+@pytest.mark.filterwarnings("ignore:.*retry_after")
 async def test_it_refuses_malformed_messages(telegram, sdk, ada):
     too_much = InlineKeyboardMarkup([[InlineKeyboardButton("Go", callback_data="好" * 22)]])
     refused = {

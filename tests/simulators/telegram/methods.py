@@ -123,6 +123,7 @@ class Methods:
         return True
 
     def getWebhookInfo(self, _):
+        self._telegram.changed()
         updates = self._telegram.updates
         info = {"url": "", "has_custom_certificate": False, "pending_update_count": len(updates.waiting)}
         if updates.webhook:
