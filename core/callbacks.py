@@ -1,6 +1,7 @@
 """Result webhooks: signed per Standard Webhooks, and owed in the store until they are accepted."""
 
 import base64
+import re
 from datetime import UTC, datetime
 from urllib.parse import urlsplit
 
@@ -19,6 +20,9 @@ RETRY_AFTER = (20, 60, 300, 1800, 2 * 3600, 5 * 3600, 10 * 3600, 10 * 3600)
 """Each is longer than TIMEOUT, so that two processes never send one callback at once."""
 
 _MOST_AT_ONCE = 50
+_FINISHING = 3.0
+_HOST = re.compile(r"([\w.-]+|\[[\da-f:.]+\])(:\d+)?")
+_USUAL_PORTS = {"http": 80, "https": 443}
 
 
 class Callbacks:
@@ -28,6 +32,10 @@ class Callbacks:
         self._store = store
         self._clock = clock
         self._tasks = Tasks()
+        if not all(map(_HOST.fullmatch, self._hosts)):
+            raise BadInput(
+                "YOURCALL_CALLBACK_HOSTS: list each as host or host:port, with no scheme, path or *"
+            )
         if self._hosts and not _is_key(self._secret):
             raise BadInput(
                 "YOURCALL_CALLBACK_SECRET: callbacks are signed, so set it to whsec_ and at least 24 random "
@@ -37,17 +45,13 @@ class Callbacks:
     def check(self, url: str) -> None:
         try:
             parts = urlsplit(url)
-            host, port = parts.hostname, parts.port
+            host, port = parts.hostname or "", parts.port or _USUAL_PORTS.get(parts.scheme)
         except ValueError:
             raise BadInput("callback_url: not a URL") from None
         # Parsers disagree about where the host is in a URL with these.
-        if (
-            parts.scheme not in ("http", "https")
-            or "@" in parts.netloc
-            or "\\" in url
-            or not url.isprintable()
-        ):
+        if parts.scheme not in _USUAL_PORTS or "@" in parts.netloc or "\\" in url or not url.isprintable():
             raise BadInput("callback_url: must be a plain http or https URL, without credentials")
+        host = f"[{host}]" if ":" in host else host
         if host not in self._hosts and f"{host}:{port}" not in self._hosts:
             raise BadInput(f"callback_url: the host {host!r} is not in YOURCALL_CALLBACK_HOSTS")
 
@@ -66,7 +70,7 @@ class Callbacks:
         return count
 
     async def close(self) -> None:
-        await self._tasks.wait(3)
+        await self._tasks.wait(_FINISHING)
         await self._tasks.cancel()
 
     async def _attempt(self, ask_id: str, attempts: int) -> None:
@@ -107,7 +111,7 @@ class Callbacks:
                 return None if 200 <= response.status < 300 else f"HTTP {response.status}"
         except BadInput as error:
             return str(error)
-        except (aiohttp.ClientError, TimeoutError) as error:
+        except (aiohttp.ClientError, OSError, ValueError) as error:
             return type(error).__name__
 
 
