@@ -13,7 +13,7 @@ from urllib.parse import urlencode
 
 from pydantic import BaseModel, ValidationError
 
-from yourcall.errors import BadInput, NotFound, Unavailable
+from yourcall.errors import BadInput, NotFound, TooLarge, Unavailable, YourcallError
 from yourcall.handlers.http.pool import Lost, NotHttp, NotSent, Pool, Response
 from yourcall.handlers.http.wire import KINDS, Problem, Trail, Unauthorized
 from yourcall.request import Request
@@ -26,13 +26,13 @@ Reply = TypeVar("Reply", bound=BaseModel)
 LONGEST_POLL = 55.0
 """Under the minute after which most proxies drop a quiet connection."""
 
-RESTARTING = 60.0
-"""How long a call is retried once there has been a sign of a server."""
+# For how many seconds a call is retried. The less that has been seen of a server, the likelier a wrong URL.
+RESTARTING = 60.0  # it has answered before
+GLIMPSED = 10.0  # something took the request and gave no answer, or a proxy answered in its place
+BRIEFLY = 1.0  # nothing is listening; or the server is, and says that its database is down
 
-FIRST_CONTACT = 1.0
-"""How long it is retried if there has been none, since the URL may simply be wrong."""
-
-_ANSWERING = 30.0
+_ANSWERING = 30.0  # before it stores an ask, the server may consult the extractor
+_POLL_OVERDUE = 10.0
 _MOST_DEADLINES = 10_000
 
 
@@ -88,7 +88,7 @@ class Client:
             target = f"{path}?wait={poll + 0.001:.3f}"
             try:
                 send = self._attempt if self._reached else self._call
-                result, failures = self._read(Result, await send("GET", target, wait=poll)), 0
+                result, failures = self._read(Result, await send("GET", target, b"", poll + _POLL_OVERDUE)), 0
             except _Outage as outage:
                 if self._hopeless(ask_id):
                     raise Unavailable(f"{outage}; the outcome of the ask {ask_id} is unknown") from None
@@ -130,36 +130,36 @@ class Client:
         now = monotonic()
         return now > self._deadlines.get(ask_id, math.inf) and now - (self._down_since or now) > RESTARTING
 
-    async def _call(self, method: str, target: str, body: bytes = b"", wait: float = 0) -> bytes:
+    async def _call(self, method: str, target: str, body: bytes = b"", timeout: float = _ANSWERING) -> bytes:
         """Every call is safe to repeat."""
         began, failures, patience = monotonic(), 0, 0.0
         while True:
             try:
-                return await self._attempt(method, target, body, wait)
+                return await self._attempt(method, target, body, timeout)
             except _Outage as outage:
                 failures, patience = failures + 1, max(patience, outage.patience)
                 if monotonic() - began >= patience:
                     raise Unavailable(str(outage)) from None
             await asyncio.sleep(_pause(failures))
 
-    async def _attempt(self, method: str, target: str, body: bytes = b"", wait: float = 0) -> bytes:
+    async def _attempt(self, method: str, target: str, body: bytes, timeout: float) -> bytes:
         if self._closed:
             raise Unavailable("yourcall is shutting down; the ask stays open")
         try:
-            answer = self._accept(await self._send(method, target, body, wait))
+            answer = self._accept(await self._send(method, target, body, timeout))
         except _Outage:
             self._down_since = self._down_since or monotonic()
             raise
         self._reached, self._down_since = True, None
         return answer
 
-    async def _send(self, method: str, target: str, body: bytes, wait: float) -> Response:
+    async def _send(self, method: str, target: str, body: bytes, timeout: float) -> Response:
         try:
-            return await self._pool.request(method, target, body, wait + _ANSWERING)
+            return await self._pool.request(method, target, body, timeout)
         except NotSent as error:
-            raise self._unreachable(_why(error.__cause__)) from None
+            raise self._unreachable(_why(error.__cause__), BRIEFLY) from None
         except Lost as error:
-            raise self._unreachable(str(error)) from None
+            raise self._unreachable(str(error), GLIMPSED) from None
         except NotHttp:
             raise self._stranger("it does not speak HTTP") from None
 
@@ -169,19 +169,24 @@ class Client:
         try:
             problem = Problem.model_validate_json(response.body)
         except ValidationError:
-            # A proxy's own page.
-            if response.status >= 500 or response.status in (408, 429):
-                raise self._unreachable(f"HTTP {response.status}") from None
-            problem = Problem(error="", code="")
+            raise self._from_proxy(response.status) from None
         if problem.code == "unauthorized":
             raise Unauthorized(f"YOURCALL_API_TOKEN: the server at {self._url} does not accept it")
         if problem.code == "unavailable":
-            raise _Outage(problem.error, FIRST_CONTACT)
+            raise _Outage(problem.error, BRIEFLY)
         if problem.code in KINDS:
             raise KINDS[problem.code][0](problem.error)
         if response.status >= 500:
             raise Unavailable(problem.error)
         raise self._stranger(f"HTTP {response.status}")
+
+    def _from_proxy(self, status: int) -> YourcallError:
+        if status == 413:
+            return TooLarge(f"the request is over the size limit of the proxy at {self._url}")
+        # Some proxies say 404 while the server behind them restarts.
+        if status >= 500 or status in (408, 429) or (self._reached and status == 404):
+            return self._unreachable(f"HTTP {status}", GLIMPSED)
+        return self._stranger(f"HTTP {status}")
 
     def _read(self, model: type[Reply], body: bytes) -> Reply:
         try:
@@ -189,9 +194,9 @@ class Client:
         except ValidationError:
             raise self._stranger("its answer is something else") from None
 
-    def _unreachable(self, why: str) -> _Outage:
+    def _unreachable(self, why: str, patience: float) -> _Outage:
         advice = "" if self._reached else ". Check YOURCALL_URL, and that `yourcall serve` is running"
-        patience = RESTARTING if self._reached else FIRST_CONTACT
+        patience = RESTARTING if self._reached else patience
         return _Outage(f"cannot reach the server at {self._url}: {why}{advice}", patience)
 
     def _stranger(self, why: str) -> BadInput:
@@ -232,4 +237,4 @@ def _why(error: BaseException | None) -> str:
             return "the connection timed out"
         case OSError(errno=int(number)):
             return os.strerror(number).lower()
-    return "the connection failed"
+    return str(error) or "the connection failed"

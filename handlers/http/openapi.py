@@ -156,12 +156,10 @@ def routes(settings: Settings) -> list[web.RouteDef]:
 
 def document(settings: Settings) -> Json:
     returned = [model for one in OPERATIONS for _, models in one.returns.values() for model in models]
-    wanted: list[tuple[type[BaseModel], JsonSchemaMode]] = [
-        *((model, "validation") for one in OPERATIONS if (model := one.body)),
-        *((model, "serialization") for model in dict.fromkeys([Problem, *returned])),
-    ]
-    references, definitions = models_json_schema(wanted, ref_template=_REFERENCE)
-    schemas = {model: reference for (model, _), reference in references.items()}
+    modes: dict[type[BaseModel], JsonSchemaMode] = dict.fromkeys([Problem, *returned], "serialization")
+    modes.update((one.body, "validation") for one in OPERATIONS if one.body)
+    references, definitions = models_json_schema(list(modes.items()), ref_template=_REFERENCE)
+    schemas = {model: references[model, mode] for model, mode in modes.items()}
     paths: dict[str, Json] = {}
     for operation in OPERATIONS:
         method, path = operation.route.split()

@@ -5,11 +5,13 @@ and command would pay before its card is posted; h11 takes 10.
 """
 
 import asyncio
+import base64
+import os
 import ssl
 from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
-from urllib.parse import quote, urlsplit
+from urllib.parse import SplitResult, quote, unquote, urlsplit
 
 import h11
 
@@ -46,6 +48,10 @@ class _Connection:
     def reusable(self) -> bool:
         return self._state.our_state is h11.IDLE and not (self._reader.at_eof() or self._writer.is_closing())
 
+    @property
+    def hung_up(self) -> bool:
+        return self._state.trailing_data[1]
+
     def close(self) -> None:
         self._writer.transport.abort()
 
@@ -65,10 +71,6 @@ class _Connection:
             state.start_next_cycle()
         return Response(status, b"".join(chunks))
 
-    @property
-    def hung_up(self) -> bool:
-        return self._state.trailing_data[1]
-
 
 class Pool:
     def __init__(self, url: str, headers: Sequence[tuple[str, str]]) -> None:
@@ -78,6 +80,7 @@ class Pool:
             raise ValueError("it must be a plain address, such as https://ask.example.com")
         self._secure = parts.scheme == "https"
         self._address = parts.hostname, parts.port or (443 if self._secure else 80)
+        self._proxy = _https_proxy(parts.netloc) if self._secure else None
         self._prefix = quote(parts.path, safe="/%")
         self._headers = [("host", parts.netloc.encode("idna").decode()), *headers]
         self._idle: list[_Connection] = []
@@ -124,10 +127,39 @@ class Pool:
             allow_many_sockets()
         try:
             async with asyncio.timeout(_CONNECTING):
+                if self._proxy and self._tls:
+                    return await _tunnel(self._proxy, *self._address, self._tls)
                 return _Connection(*await asyncio.open_connection(*self._address, ssl=self._tls))
-        except OSError as error:
+        except (OSError, EOFError) as error:
             raise NotSent from error
 
     @cached_property
     def _tls(self) -> ssl.SSLContext | None:
         return ssl.create_default_context() if self._secure else None
+
+
+def _https_proxy(netloc: str) -> SplitResult | None:
+    if not (url := os.environ.get("https_proxy") or os.environ.get("HTTPS_PROXY")):
+        return None
+    from urllib.request import proxy_bypass
+
+    return None if proxy_bypass(netloc) else urlsplit(url if "://" in url else f"http://{url}")
+
+
+async def _tunnel(proxy: SplitResult, host: str, port: int, tls: ssl.SSLContext) -> _Connection:
+    target = f"[{host}]:{port}" if ":" in host else f"{host}:{port}".encode("idna").decode()
+    headers = [("host", target)]
+    if proxy.username:
+        login = base64.b64encode(unquote(f"{proxy.username}:{proxy.password or ''}").encode())
+        headers.append(("proxy-authorization", f"Basic {login.decode()}"))
+    request = h11.Connection(h11.CLIENT).send(h11.Request(method="CONNECT", target=target, headers=headers))
+    reader, writer = await asyncio.open_connection(proxy.hostname, proxy.port or 80)
+    try:
+        writer.write(request)
+        if (status := (await reader.readuntil(b"\r\n\r\n"))[9:12].decode("latin-1")) != "200":
+            raise ConnectionError(f"HTTPS_PROXY answered {status!r}")
+        await writer.start_tls(tls, server_hostname=host)
+    except BaseException:
+        writer.close()
+        raise
+    return _Connection(reader, writer)
