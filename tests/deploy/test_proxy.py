@@ -1,0 +1,127 @@
+"""A real server behind a real nginx with the shipped configuration, over TLS."""
+
+import asyncio
+import signal
+import ssl
+import subprocess
+from contextlib import asynccontextmanager, suppress
+
+import aiohttp
+import pytest
+
+from tests.docs import ROOT
+from tests.http.conftest import REGION, eventually
+from tests.processes import Server, program, reserve_port, running
+from tests.simulators.telegram import TelegramSimulator
+from yourcall import Settings, Unavailable
+from yourcall.handlers.http.client import Client
+from yourcall.reader import read_request
+
+
+def make_certificate(folder):
+    options = "-x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key.pem -out cert.pem"
+    names = "-subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run([program("openssl"), "req", *f"{options} {names}".split()], cwd=folder, check=True)
+    return str(folder / "cert.pem")
+
+
+def write_config(folder, port, upstream):
+    config = (ROOT / "deploy/nginx.conf").read_text()
+    temporary = "".join(
+        f"{kind}_temp_path {folder};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
+    )
+    for shipped, here in {
+        "listen 443": f"listen 127.0.0.1:{port}",
+        "yourcall:8765": f"127.0.0.1:{upstream}",
+        "/etc/nginx/tls": str(folder),
+        "/dev/stdout": f"{folder}/access.log",
+        "http {": f"http {{ {temporary}",
+    }.items():
+        assert shipped in config
+        config = config.replace(shipped, here)
+    # One process, so that killing it leaves no workers behind.
+    (folder / "nginx.conf").write_text(f"daemon off; master_process off; pid {folder}/pid;\n{config}")
+    return folder / "nginx.conf"
+
+
+@asynccontextmanager
+async def forward_proxy(port):
+    """A company's HTTPS_PROXY, which leads only to this port and wants the login me:p@ss."""
+
+    async def copy(reader, writer):
+        with suppress(OSError, asyncio.CancelledError):
+            while data := await reader.read(65536):
+                writer.write(data)
+        writer.close()
+
+    async def tunnel(reader, writer):
+        head = await reader.readuntil(b"\r\n\r\n")
+        if head.startswith(b"CONNECT 127.0.0.1:%d " % port) and b"Basic bWU6cEBzcw==" in head:
+            back, forth = await asyncio.open_connection("127.0.0.1", port)
+            writer.write(b"HTTP/1.1 200 OK\r\n\r\n")
+            await asyncio.gather(copy(reader, forth), copy(back, writer))
+        else:
+            writer.write(b"HTTP/1.1 407 Who are you\r\n\r\n")
+            writer.close()
+
+    async with await asyncio.start_server(tunnel, "127.0.0.1", 0) as listener:
+        yield f"127.0.0.1:{listener.sockets[0].getsockname()[1]}"
+
+
+async def list_asks(settings):
+    async with Client(settings) as client:
+        return (await client.asks()).asks
+
+
+async def test_the_server_works_behind_the_shipped_proxy(tmp_path, environment, monkeypatch):
+    nginx, certificate = program("nginx", "/usr/sbin"), make_certificate(tmp_path)
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setattr("yourcall.handlers.http.client.BRIEFLY", 0)
+    with reserve_port() as reserved:
+        port = reserved.getsockname()[1]
+        url = f"https://127.0.0.1:{port}/ask"
+        async with (
+            TelegramSimulator() as telegram,
+            Server() as server,
+            running(
+                "-e", "stderr", "-c", write_config(tmp_path, port, server.port), command=[nginx]
+            ) as proxy,
+        ):
+            ann = telegram.person("ann")
+            await server.start(environment(telegram, to=ann.direct, public_url=url))
+            await eventually((tmp_path / "pid").exists)
+            settings = Settings.load(environ=server.client_env | {"YOURCALL_URL": url})
+
+            with pytest.raises(Unavailable, match="its certificate is not trusted"):
+                await list_asks(settings)
+
+            monkeypatch.setenv("SSL_CERT_FILE", certificate)
+            trusting = aiohttp.TCPConnector(ssl=ssl.create_default_context())
+            async with Client(settings) as client, aiohttp.ClientSession(connector=trusting) as browser:
+                waiting = asyncio.create_task(client.wait((await client.submit(read_request(REGION))).id))
+                card = await telegram.card()
+                await server.kill()
+                assert (await browser.get(f"{url}/sign-in/hunter2")).status == 502
+                await server.start()
+                await ann.tap(card, "EU")
+                assert (await waiting).values == {"region": "EU"}
+
+                large = await browser.post(f"{url}/v1/asks", data=b" " * 1_048_577, headers=server.headers)
+                assert (await large.json())["code"] == "too_large"
+                inbox = await browser.get(url, headers={"Referer": f"{url}/sign-in/hunter2"})
+                assert (str(inbox.url), inbox.content_type) == (f"{url}/", "text/html")
+                assert "Strict-Transport-Security" in inbox.headers
+
+            async with forward_proxy(port) as address:
+                monkeypatch.setenv("https_proxy", address)
+                assert await list_asks(settings)
+                monkeypatch.setenv("no_proxy", "example.com")
+                with pytest.raises(Unavailable, match="HTTPS_PROXY answered '407'"):
+                    await list_asks(settings)
+                monkeypatch.setenv("https_proxy", f"http://me:p%40ss@{address}")
+                assert await list_asks(settings)
+
+            proxy.signal(signal.SIGTERM)
+            logs = (await proxy.finished()).err + (tmp_path / "access.log").read_text()
+            assert "/ask/v1/asks" in logs
+            assert "hunter2" not in logs
