@@ -67,6 +67,14 @@ def describe_decision(result: Result, question_id: str = APPROVAL_ID) -> str:
     return f"NOT APPROVED. {_headline(result)}"
 
 
+def describe_edited_run(args: object) -> str:
+    """For beside the output of a tool that has already run with a person's edits."""
+    return (
+        "APPROVED WITH EDITS: the person changed the arguments, so your call did not run as you wrote it. "
+        f"It ran with these: {_quoted(args)}"
+    )
+
+
 def describe_error(error: Exception) -> str:
     """Why there is no outcome to tell."""
     if isinstance(error, BadInput):

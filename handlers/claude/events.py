@@ -8,9 +8,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from yourcall.errors import KeyConflict, NotAnswered, YourcallError
+from yourcall.errors import KeyConflict, YourcallError
 from yourcall.handler import QuestionHandler
-from yourcall.handlers.claude import permission
+from yourcall.handlers.claude import edits, permission
 from yourcall.handlers.outcomes import describe
 from yourcall.handlers.piped import destinations, run_until_stopped
 from yourcall.reader import seconds
@@ -66,23 +66,25 @@ def read_event(event: Event, settings: Settings, timeout: str | float | None = N
 
 
 async def decide(human: QuestionHandler, event: Event, request: Request) -> dict[str, Any]:
-    """The hook's output. Raises NotAnswered where it is to give no decision."""
+    """The hook's output. Raises YourcallError where it is to give no decision."""
     try:
         result = await _ask(human, request)
     except KeyConflict:
         result = await _ask(human, request.model_copy(update={"key": None}))
     if result.status not in _DECISIVE:
-        raise NotAnswered(result)
+        raise YourcallError(describe(result))
     verdict = permission.verdict(event["tool_name"], event["tool_input"], request, result)
     output: dict[str, Any] = {"hookEventName": event["hook_event_name"]}
     if event["hook_event_name"] == "PermissionRequest":
         output["decision"] = verdict
+        if permission.was_edited(result):
+            edits.mark(event.get("session_id"), verdict["updatedInput"])
     elif verdict["behavior"] == "deny":
         output |= {"permissionDecision": "deny", "permissionDecisionReason": verdict["message"]}
     else:
         output |= {"permissionDecision": "allow", "updatedInput": verdict["updatedInput"]}
-        if any(detail.args for detail in result.details.values()):
-            output["additionalContext"] = describe(result, request.questions)
+        if permission.was_edited(result):
+            output |= edits.telling(event["hook_event_name"], verdict["updatedInput"])
     return {"hookSpecificOutput": output}
 
 

@@ -7,7 +7,9 @@ import json
 import sys
 from pathlib import Path
 
-EVENTS = ("PreToolUse", "PermissionRequest")
+from yourcall.handlers.claude import edits
+
+BEFORE_TOOL = ("PreToolUse", "PermissionRequest")
 
 
 def run(env_file: str | Path | None = None, timeout: str | float | None = None) -> None:
@@ -16,7 +18,11 @@ def run(env_file: str | Path | None = None, timeout: str | float | None = None) 
         event = json.loads(sys.stdin.buffer.read())
         if not isinstance(event, dict):
             raise ValueError("stdin must hold one of Claude Code's hook events, as a JSON object")
-        if event.get("hook_event_name") in EVENTS:
+        name = event.get("hook_event_name")
+        if name in edits.AFTER_TOOL and edits.was_marked(event):
+            print(json.dumps({"hookSpecificOutput": edits.telling(name, event["tool_input"])}))
+        elif name in BEFORE_TOOL:
+            # Only now: the events above come after every tool call, and must cost next to nothing.
             from yourcall.handlers.claude.events import answer_on_stdout
 
             answer_on_stdout(event, env_file, timeout)

@@ -15,7 +15,8 @@ from pathlib import Path
 from typing import Any
 
 from yourcall.errors import BadInput
-from yourcall.handlers.claude.hook import EVENTS
+from yourcall.handlers.claude.edits import AFTER_TOOL
+from yourcall.handlers.claude.hook import BEFORE_TOOL
 from yourcall.handlers.claude.permission import QUESTION_TOOL
 from yourcall.reader import MIN_MODEL_TIMEOUT, load_json
 from yourcall.request import DEFAULT_TIMEOUT
@@ -23,6 +24,7 @@ from yourcall.request import DEFAULT_TIMEOUT
 MARGIN = 120
 """The hook outlasts its ask by this much: for starting up, and for the minute that an outage gives back."""
 
+_EVENTS = (*BEFORE_TOOL, *AFTER_TOOL)
 _LONGEST = 7 * 24 * 3600  # Claude Code's timers overflow at 2³¹ ms
 _OURS = re.compile(r"""\byourcall(?:\.handlers\.claude\.hook|(?:\.exe)?["']? +hook)(?:\s|$)""")
 _SKILL_MARK = "Installed by `yourcall setup claude-code`"
@@ -48,11 +50,12 @@ def install(
         "type": "command",
         "command": _command(env_file, math.ceil(timeout)),
         "timeout": math.ceil(timeout) + MARGIN,
-        "statusMessage": "Waiting for your answer in chat",
     }
-    groups = {"PreToolUse": {"matcher": QUESTION_TOOL, "hooks": [hook]}}
+    waiting = [hook | {"statusMessage": "Waiting for your answer in chat"}]
+    groups: dict[str, Json] = {"PreToolUse": {"matcher": QUESTION_TOOL, "hooks": waiting}}
     if permissions:  # of every other tool, or a question would be asked twice
-        groups["PermissionRequest"] = {"matcher": f"^(?!{QUESTION_TOOL}$).*", "hooks": [hook]}
+        groups["PermissionRequest"] = {"matcher": f"^(?!{QUESTION_TOOL}$).*", "hooks": waiting}
+        groups |= {event: {"matcher": "*", "hooks": [hook]} for event in AFTER_TOOL}
     file, skill = _places(folder)
     with _writing():
         changed = _set_hooks(file, groups)
@@ -104,10 +107,10 @@ def _set_hooks(file: Path, groups: dict[str, Json]) -> bool:
     """Make these our only hooks, each where its forerunner was. Returns whether anything changed."""
     settings, text = _read(file)
     before = settings.get("hooks") or {}
-    if not isinstance(before, dict) or not all(isinstance(before.get(event, []), list) for event in EVENTS):
+    if not isinstance(before, dict) or not all(isinstance(before.get(event, []), list) for event in _EVENTS):
         raise BadInput(f"{file} was left as it is: `hooks` must be an object with a list for each event")
     hooks = dict(before)
-    for event in EVENTS:
+    for event in _EVENTS:
         if listed := _merged(before.get(event, []), groups.get(event)):
             hooks[event] = listed
         elif before.get(event):

@@ -62,5 +62,9 @@ def verdict(tool_name: str, tool_input: dict[str, Any], request: Request, result
     return denial(describe(result, request.questions))
 
 
+def was_edited(result: Result) -> bool:
+    return result.complete and any(detail.args for detail in result.details.values())
+
+
 def denial(message: str) -> Verdict:
     return {"behavior": "deny", "message": message}

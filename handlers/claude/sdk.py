@@ -3,41 +3,62 @@
 from typing import Any, Unpack
 
 from claude_agent_sdk import (
-    CanUseTool,
+    HookMatcher,
     PermissionResult,
     PermissionResultAllow,
     PermissionResultDeny,
     ToolPermissionContext,
 )
+from claude_agent_sdk.types import HookEvent
 
 from yourcall.errors import BadInput, YourcallError
 from yourcall.handler import AskOptions, QuestionHandler
-from yourcall.handlers.claude import permission
+from yourcall.handlers.claude import edits, permission
 from yourcall.handlers.outcomes import describe_error
 
 _UNCHECKED = "Auto mode's safety check did not run on this call."
 
 
-def can_use_tool(human: QuestionHandler, **options: Unpack[AskOptions]) -> CanUseTool:
+def can_use_tool(human: QuestionHandler, **options: Unpack[AskOptions]) -> "Permissions":
     """For `ClaudeAgentOptions(can_use_tool=...)`: a person answers questions and permits tools."""
     if options.get("key"):
         raise BadInput("key: one approval would let every later call through")
+    return Permissions(human, {"agent": "Claude", "lease": permission.LEASE, **options})
 
-    async def decide(
-        name: str, tool_input: dict[str, Any], context: ToolPermissionContext
+
+class Permissions:
+    def __init__(self, human: QuestionHandler, options: AskOptions) -> None:
+        self._human = human
+        self._options = options
+        self._edited: set[str | None] = set()
+        self.hooks: dict[HookEvent, list[HookMatcher]] = {
+            event: [HookMatcher(hooks=[self._after_tool])] for event in edits.AFTER_TOOL
+        }
+        """For `ClaudeAgentOptions(hooks=...)`. Without them Claude does not hear that a call was edited."""
+
+    async def __call__(
+        self, name: str, tool_input: dict[str, Any], context: ToolPermissionContext
     ) -> PermissionResult:
-        given: AskOptions = {"agent": "Claude", "lease": permission.LEASE, **options}
-        # Older SDKs lack some of these.
-        why = (getattr(context, field, None) for field in ("title", "decision_reason", "blocked_path"))
-        warning = _UNCHECKED if getattr(context, "auto_mode_unchecked", False) else None
-        given["context"] = "\n".join(filter(None, [options.get("context"), *why, warning])) or None
         try:
-            request = permission.read(name, tool_input, **given)
-            verdict = permission.verdict(name, tool_input, request, await human.ask(request))
+            request = permission.read(name, tool_input, **(self._options | {"context": self._why(context)}))
+            result = await self._human.ask(request)
+            verdict = permission.verdict(name, tool_input, request, result)
         except YourcallError as error:
-            verdict = permission.denial(describe_error(error))
-        if verdict["behavior"] == "allow":
-            return PermissionResultAllow(updated_input=verdict["updatedInput"])
-        return PermissionResultDeny(message=verdict["message"])
+            return PermissionResultDeny(message=describe_error(error))
+        if verdict["behavior"] == "deny":
+            return PermissionResultDeny(message=verdict["message"])
+        if permission.was_edited(result):
+            self._edited.add(context.tool_use_id)
+        return PermissionResultAllow(updated_input=verdict["updatedInput"])
 
-    return decide
+    def _why(self, context: ToolPermissionContext) -> str | None:
+        # Older SDKs lack some of these fields.
+        reasons = (getattr(context, field, None) for field in ("title", "decision_reason"))
+        warning = _UNCHECKED if getattr(context, "auto_mode_unchecked", False) else None
+        return "\n".join(filter(None, [self._options.get("context"), *reasons, warning])) or None
+
+    async def _after_tool(self, event: Any, call_id: str | None, context: object) -> Any:
+        if call_id not in self._edited:
+            return {}
+        self._edited.remove(call_id)
+        return {"hookSpecificOutput": edits.telling(event["hook_event_name"], event["tool_input"])}

@@ -14,7 +14,7 @@ from pydantic import BeforeValidator, Field
 
 from yourcall.errors import NotFound, YourcallError
 from yourcall.handler import AskOptions, QuestionHandler
-from yourcall.handlers.claude import permission
+from yourcall.handlers.claude import edits, permission
 from yourcall.handlers.mcp.asks import Asks
 from yourcall.handlers.mcp.stdio import stdio
 from yourcall.handlers.outcomes import describe, describe_error
@@ -161,6 +161,8 @@ class _Tools:
             )
             result = await _with_progress(context, self._human.ask(request), "Waiting for a decision")
             verdict = permission.verdict(arguments["tool_name"], arguments["input"], request, result)
+            if permission.was_edited(result):
+                edits.mark(arguments.get("tool_use_id"), verdict["updatedInput"])
         except YourcallError as error:
             verdict = permission.denial(describe_error(error))
         return types.CallToolResult(content=[types.TextContent(text=json.dumps(verdict))])
@@ -168,8 +170,6 @@ class _Tools:
 
 async def _with_progress(context: Context, work: Awaitable[T], message: str) -> T:
     """Progress keeps some clients from giving up."""
-    if not context.meta or context.meta.get("progress_token") is None:
-        return await work
 
     async def report() -> None:
         waited = 0.0

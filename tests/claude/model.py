@@ -1,0 +1,76 @@
+"""A scripted model behind the Messages API, on loopback, for the real Claude Code to talk to."""
+
+import json
+
+from aiohttp import web
+
+
+class ScriptedModel:
+    """Makes its tool calls one a turn, then says "Done". `heard` has the text of each result."""
+
+    def __init__(self, *calls):
+        self.calls = calls
+        self.heard = []
+
+    async def __aenter__(self):
+        app = web.Application(client_max_size=2**24)
+        app.add_routes([web.post("/v1/messages", self._message)])
+        self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.05)
+        await self._runner.setup()
+        await web.TCPSite(self._runner, "127.0.0.1", 0).start()
+        self.url = f"http://127.0.0.1:{self._runner.addresses[0][1]}"
+        return self
+
+    async def __aexit__(self, *_):
+        await self._runner.cleanup()
+
+    @property
+    def environment(self):
+        """With these, Claude Code talks to this server and, since it is the proxy too, to no other."""
+        return {
+            "ANTHROPIC_BASE_URL": self.url,
+            "ANTHROPIC_API_KEY": "not-a-key",
+            "HTTPS_PROXY": self.url,
+            "HTTP_PROXY": self.url,
+            "NO_PROXY": "127.0.0.1",
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+        }
+
+    async def _message(self, request):
+        body = await request.json()
+        turn = sum(message["role"] == "assistant" for message in body["messages"])
+        if body.get("tools") and turn:
+            latest = max(i for i, message in enumerate(body["messages"]) if message["role"] == "assistant")
+            self.heard.append("\n".join(_texts(body["messages"][latest + 1 :])))
+        if body.get("tools") and turn < len(self.calls):
+            name, arguments = self.calls[turn]
+            block = {"type": "tool_use", "id": f"toolu_{turn}", "name": name, "input": {}}
+            delta, stop = {"type": "input_json_delta", "partial_json": json.dumps(arguments)}, "tool_use"
+        else:
+            block, delta, stop = (
+                {"type": "text", "text": ""},
+                {"type": "text_delta", "text": "Done"},
+                "end_turn",
+            )
+        usage = {"input_tokens": 1, "output_tokens": 1}
+        message = {"id": f"msg_{turn}", "type": "message", "role": "assistant", "model": body["model"]}
+        events = {
+            "message_start": {"message": {**message, "content": [], "usage": usage}},
+            "content_block_start": {"index": 0, "content_block": block},
+            "content_block_delta": {"index": 0, "delta": delta},
+            "content_block_stop": {"index": 0},
+            "message_delta": {"delta": {"stop_reason": stop}, "usage": usage},
+            "message_stop": {},
+        }
+        lines = (
+            f"event: {kind}\ndata: {json.dumps({'type': kind, **data})}\n\n" for kind, data in events.items()
+        )
+        return web.Response(text="".join(lines), content_type="text/event-stream")
+
+
+def _texts(content):
+    if isinstance(content, str):
+        yield content
+    else:
+        for part in content:
+            yield from _texts(part.get("text") or part.get("content") or [])
