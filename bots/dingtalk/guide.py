@@ -25,9 +25,10 @@ _TRIES = 3
 
 
 class DingTalkGuide(Guide):
-    title = "DingTalk (experimental)"
+    title = "DingTalk"
 
     async def set_up(self, settings: Settings, dialogue: Dialogue) -> dict[str, str | None]:
+        dialogue.say("DingTalk support is experimental: docs/dingtalk.md lists what is unverified.")
         dialogue.say("In DingTalk's developer console, create an internal app (企业内部应用).")
         dialogue.link("https://open-dev.dingtalk.com")
         dialogue.say(f"Add a robot in Stream mode, grant the permission {PERMISSION}, and publish a version.")
@@ -68,7 +69,7 @@ class DingTalkGuide(Guide):
                 await api.token()
                 yield Finding("DingTalk credentials", f"are those of the app {config.client_id}")
                 if api.server_date:
-                    yield check_clock("DingTalk", api.server_date)
+                    yield check_clock(self.title, api.server_date)
                 # The ticket goes unused: a second socket would take some of a running bot's answers.
                 await api.socket_url(ChatbotMessage.TOPIC)
                 yield Finding("DingTalk Stream", "accepts the app")

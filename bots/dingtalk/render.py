@@ -96,6 +96,6 @@ def _deadline(deadline: Deadline, zone: tzinfo) -> Line:
 def _buttons(controls: Sequence[Control], seal: Seal, *, named: bool) -> str:
     links = []
     for control in controls:
-        sent = f"{shorten(control.label, 16) if named else ''} {seal.write(control.button)}".lstrip()
+        sent = f"{shorten(control.label, 20) if named else ''} {seal.write(control.button)}".lstrip()
         links.append(f"[{''.join(_escaped(control.caption))}]({_SEND}{quote(sent, safe=':')})")
     return "\u3000·\u3000".join(links)

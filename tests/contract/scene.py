@@ -1,5 +1,6 @@
 """The two sides of a contract test, and the questions that many of them ask."""
 
+import asyncio
 from dataclasses import dataclass
 
 from tests.simulators.base import PATIENCE
@@ -63,10 +64,14 @@ class Asked:
         result = await self.so_far()
         return result.status is Status.PENDING and not result.answers
 
-    async def delivered(self):
-        """Wait until the store, too, knows that the card is out. Time must not pass before that."""
-        while not any(entry.type == "delivered" for entry in await self.agent.human.events(self.id)):
-            await self.agent.human.wait(self.id, 0.002)
+    async def trail(self):
+        return [entry.type for entry in await self.agent.human.events(self.id)]
+
+    async def delivered(self, cards=1):
+        """Wait until the store, too, knows that the cards are out. Time must not pass before that."""
+        async with asyncio.timeout(PATIENCE):
+            while (await self.trail()).count("delivered") < cards:
+                await asyncio.sleep(0.002)
 
 
 class Reader:

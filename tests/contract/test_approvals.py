@@ -108,7 +108,7 @@ async def test_repeated_taps_make_one_decision(platform, agent, ada):
 
     await platform.until(lambda: sum("already closed. ✅ Approved by Ada" in told for told in ada.told) == 3)
     assert (await asked.result()).approved
-    assert [entry.type for entry in await agent.human.events(asked.id)].count("answer") == 1
+    assert (await asked.trail()).count("answer") == 1
 
 
 async def test_when_two_people_disagree_at_once_the_card_shows_what_the_agent_got(platform, agent, ada, bob):

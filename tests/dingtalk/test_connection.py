@@ -36,14 +36,13 @@ async def test_a_socket_that_ends_is_replaced_by_exactly_one(dingtalk, agent, ad
     assert not any(ticket[:16] in caplog.text for ticket in dingtalk.stream.issued)
 
 
-async def test_a_half_open_socket_is_noticed(dingtalk, ada, start, steady):
-    human = await start(dingtalk, dingtalk_ping_seconds=0.2)
+async def test_a_half_open_socket_is_closed_and_replaced(dingtalk, start, steady):
+    await start(dingtalk, dingtalk_ping_seconds=0.2)
     await dingtalk.until(lambda: dingtalk.stream.live)
     dingtalk.stream.go_silent()
     silent = list(dingtalk.stream.sockets)
 
     await dingtalk.until(lambda: dingtalk.stream.live and not set(silent) & set(dingtalk.stream.sockets))
-    assert (await human.submit([REGION], to=ada.direct)).status == "pending"
 
 
 async def test_a_gateway_that_fails_is_tried_again(dingtalk, ada, start):

@@ -34,7 +34,9 @@ class Stream:
 
     @property
     def live(self):
-        return [socket for socket in self.sockets if not (socket.silent or socket.retired)]
+        return [
+            socket for socket in self.sockets if not (socket.silent or socket.retired or socket.stream.closed)
+        ]
 
     def issue(self, subscriptions):
         self.issued.append(ticket := secrets.token_hex(8) + "+/=")
