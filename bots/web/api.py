@@ -1,0 +1,122 @@
+"""For a team's own front end. It takes a person's credential, never an agent's.
+
+The server turns the core's own errors into responses; `_refusal` gives the rest the same shape.
+"""
+
+import codecs
+from collections.abc import Awaitable, Callable
+from http import HTTPStatus
+
+from aiohttp import web
+from pydantic import BaseModel
+from pydantic_core import from_json
+
+from yourcall.bot import Person
+from yourcall.bots.web.access import HEADERS
+from yourcall.bots.web.bot import WebBot
+from yourcall.buttons import Button, Verb
+from yourcall.errors import TooLarge
+from yourcall.frontend import Answers, InboxAsk, InboxPage
+from yourcall.inbox import Waiting
+from yourcall.report import moment, result_of
+from yourcall.request import MAX_REQUEST_BYTES
+from yourcall.text import mask
+from yourcall.validation import refusing
+
+_NO_PERSON = (
+    "send a person's credential as `Authorization: Bearer …`: the last part of the link that "
+    "`yourcall person add NAME` prints. An agent's token answers nothing"
+)
+
+
+class Api:
+    def __init__(self, bot: WebBot) -> None:
+        self._bot = bot
+
+    def routes(self) -> list[web.RouteDef]:
+        return [
+            web.get("/v1/inbox", self._personal(self._list)),
+            web.get("/v1/inbox/{id}", self._personal(self._show)),
+            web.post("/v1/asks/{id}/answers", self._personal(self._answer)),
+        ]
+
+    def _personal(
+        self, handler: Callable[[web.Request, Person], Awaitable[web.Response]]
+    ) -> Callable[[web.Request], Awaitable[web.Response]]:
+        async def personal(request: web.Request) -> web.Response:
+            # Never the cookie, which another site could make a browser send.
+            scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
+            if scheme.lower() == "bearer" and (person := await self._bot.identify(secret.strip())):
+                return await handler(request, person)
+            response = _refusal(HTTPStatus.UNAUTHORIZED, "unauthorized", _NO_PERSON)
+            response.headers["WWW-Authenticate"] = "Bearer"
+            return response
+
+        return personal
+
+    async def _list(self, request: web.Request, person: Person) -> web.Response:
+        asks, following = await self._bot.open(person, request.query.get("after", ""))
+        return _respond(InboxPage(asks=list(map(_described, asks)), next=following))
+
+    async def _show(self, request: web.Request, person: Person) -> web.Response:
+        return _respond(_described(await self._bot.find(person, request.match_info["id"])))
+
+    async def _answer(self, request: web.Request, person: Person) -> web.Response:
+        ask_id = request.match_info["id"]
+        try:
+            body = from_json((await request.read()).removeprefix(codecs.BOM_UTF8), allow_inf_nan=False)
+        except web.HTTPRequestEntityTooLarge:
+            raise TooLarge(f"the request is over the limit of {MAX_REQUEST_BYTES:,} bytes") from None
+        except ValueError as error:
+            return _refusal(HTTPStatus.BAD_REQUEST, "malformed", f"the body is not JSON: {error}")
+        with refusing():
+            given = Answers.model_validate(body)
+        if notice := await self._take(person, ask_id, given):
+            return _refusal(HTTPStatus.CONFLICT, "not_taken", notice)
+        return await self._show(request, person)
+
+    async def _take(self, person: Person, ask_id: str, given: Answers) -> str | None:
+        """Returns why not, if the answers were not taken."""
+        bot = self._bot
+        waiting = await bot.find(person, ask_id)
+        holder = waiting.ask.state.holder
+        if given.take_over and holder and holder.id != person.id:
+            if notice := await self._tap(person, waiting, Verb.TAKE_OVER):
+                return notice
+            waiting = await bot.find(person, ask_id)
+        if given.decline:
+            return await self._tap(person, waiting, Verb.DECLINE)
+        return (await bot.desk.submit(bot, person, ask_id, given.answers, confirm=given.confirm)).notice
+
+    async def _tap(self, person: Person, waiting: Waiting, verb: Verb) -> str | None:
+        button = Button(waiting.ask.id, waiting.ask.state.step, verb)
+        return (await self._bot.press(person, waiting, button)).notice
+
+
+def _described(waiting: Waiting) -> InboxAsk:
+    ask, card = waiting.ask, waiting.card
+    request, state = ask.request, ask.state
+    return InboxAsk(
+        **dict(result_of(ask)),
+        agent=request.agent,
+        context=request.context,
+        locale=ask.locale,
+        created_at=moment(ask.created_at),
+        deadline=moment(card.deadline.at) if card.deadline else None,
+        questions=request.questions,
+        current=ask.question.id if ask.is_open and ask.question else None,
+        holder=state.holder.id if state.holder else None,
+        quorum=request.quorum,
+        votes=[voter.id for voter in state.draft.votes],
+        edited_args=state.draft.args,
+        lines=list(card.lines),
+    )
+
+
+def _respond(body: BaseModel) -> web.Response:
+    # What no card shows, no front end is given.
+    return web.json_response(text=mask(body.model_dump_json(by_alias=True)), headers=HEADERS)
+
+
+def _refusal(status: HTTPStatus, code: str, error: str) -> web.Response:
+    return web.json_response({"error": error, "code": code, "field": None}, status=status, headers=HEADERS)

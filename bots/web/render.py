@@ -1,0 +1,66 @@
+"""Fills the templates."""
+
+import hashlib
+import re
+from functools import cache, partial
+from pathlib import Path
+from typing import NamedTuple, get_args
+
+import jinja2
+
+from yourcall.report import moment
+from yourcall.settings import Settings
+from yourcall.words import Locale, say
+
+_FOLDER = Path(__file__).parent
+_TYPES = {".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
+
+
+class Asset(NamedTuple):
+    body: bytes
+    content_type: str
+    version: str
+
+
+@cache
+def assets() -> dict[str, Asset]:
+    found = {}
+    for path in (_FOLDER / "static").iterdir():
+        if path.suffix in _TYPES:
+            body = path.read_bytes()
+            found[path.name] = Asset(body, _TYPES[path.suffix], hashlib.sha256(body).hexdigest()[:12])
+    return found
+
+
+def page_locale(settings: Settings, accept_language: str) -> Locale:
+    """The operator's choice, or else the browser's. A card keeps its own ask's language."""
+    if "locale" not in settings.model_fields_set:
+        for language in re.findall(r"(?:^|,)\s*([a-z]+)", accept_language.lower()):
+            if language in get_args(Locale):
+                return language  # type: ignore[no-any-return]
+    return settings.locale
+
+
+class Renderer:
+    def __init__(self, base: str) -> None:
+        self._templates = jinja2.Environment(
+            loader=jinja2.FileSystemLoader(_FOLDER / "templates"),
+            autoescape=True,
+            undefined=jinja2.StrictUndefined,
+            trim_blocks=True,
+            lstrip_blocks=True,
+            auto_reload=False,
+        )
+        self._templates.globals |= {
+            "base": base,
+            "say": say,
+            "moment": moment,
+            "asset": partial(_asset, base),
+        }
+
+    def render(self, template: str, **names: object) -> str:
+        return self._templates.get_template(f"{template}.html").render(names)
+
+
+def _asset(base: str, name: str) -> str:
+    return f"{base}/static/{name}?{assets()[name].version}"

@@ -1,0 +1,139 @@
+"""Lays a card out for a page, where labels have room and prompts stand open beside their buttons. Pure."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+from yourcall import values
+from yourcall.bots.web.inbound import fingerprint
+from yourcall.buttons import Button, Verb
+from yourcall.card import Control, Line, Role
+from yourcall.inbox import Waiting
+from yourcall.present import prompt_of, reminder_of
+from yourcall.result import Status
+from yourcall.state import Ask
+from yourcall.text import harmless
+from yourcall.wording import labels_of
+from yourcall.words import say
+
+# Text boxes only: a browser's own number and date boxes refuse, or silently blank, what the core can read.
+_KEYBOARDS = {"email": "email", "uri": "url"}
+_ONE_LINE = 120
+
+
+@dataclass(frozen=True, slots=True)
+class Choice:
+    control: Control
+    label: str
+    description: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Box:
+    """A place to type."""
+
+    prompt: Button
+    label: str
+    initial: str
+    kept: str | None  # typed before, and not taken
+    hint: str = ""
+    lines: int = 1
+    keyboard: str = "text"
+
+    @property
+    def was(self) -> str:
+        return fingerprint(self.initial)
+
+
+@dataclass(slots=True)
+class View:
+    waiting: Waiting
+    notice: str | None
+    lines: list[Line] = field(default_factory=list)
+    choices: list[Choice] = field(default_factory=list)
+    answer: Box | None = None
+    arguments: list[Box] = field(default_factory=list)
+    reason: Box | None = None
+    actions: list[Control] = field(default_factory=list)
+    exits: list[Control] = field(default_factory=list)
+    unsent: list[str] = field(default_factory=list)  # typed into boxes that are no longer there
+
+    def of(self, *roles: str) -> list[Line]:
+        return [line for line in self.lines if line.role in roles]
+
+    @property
+    def done(self) -> Control | None:
+        return next((control for control in self.actions if control.button.verb is Verb.DONE), None)
+
+    @property
+    def mood(self) -> str:
+        ask = self.waiting.ask
+        if ask.state.status is not Status.ANSWERED:
+            return "open" if ask.is_open else "lapsed"
+        decisions = (
+            ask.state.answers[asked.id].value for asked in ask.request.questions if asked.is_approval
+        )
+        return "rejected" if "reject" in decisions else "answered"
+
+
+def view_of(waiting: Waiting, notice: str | None = None, unsent: Mapping[Button, str] | None = None) -> View:
+    ask, card, kept = waiting.ask, waiting.card, dict(unsent or {})
+    view = View(waiting, notice, exits=[*_more_time(ask), *card.exits])
+    for control in card.choices + card.actions:
+        match control.button.verb:
+            case Verb.TYPE:
+                view.answer = _answer_box(ask, control, kept.pop(control.button, None))
+            case Verb.EXPLAIN:
+                view.reason = _box(ask, control.button, kept.pop(control.button, None), least_lines=2)
+            case Verb.EDIT_ARG:
+                view.arguments.append(_box(ask, control.button, kept.pop(control.button, None)))
+            case _ if control in card.choices:
+                view.choices.append(_choice(ask, control))
+            case _:
+                view.actions.append(control)
+    view.lines = [line for line in card.lines if not _is_said_otherwise(line, view)]
+    view.unsent = [text for text in kept.values() if text.strip()]
+    return view
+
+
+def _is_said_otherwise(line: Line, view: View) -> bool:
+    question = view.waiting.ask.question
+    if line.role is Role.ITEM:  # options stand in full on their own controls
+        return view.waiting.ask.is_open and question is not None
+    if line.role is Role.HINT:
+        return bool(view.arguments) or bool(view.answer and line.text == view.answer.hint)
+    return line.role is Role.STATUS and bool(view.notice) and line.text.endswith(f" {view.notice}")
+
+
+def _choice(ask: Ask, control: Control) -> Choice:
+    index, question = control.button.arg, ask.question
+    if question is None:
+        return Choice(control, control.label)
+    labels = labels_of(question, ask.locale)
+    if index == len(labels):
+        return Choice(control, harmless(values.as_text(ask.state.draft.other)))
+    description = question.options[index].description if question.options else None
+    return Choice(control, labels[index], harmless(description or "").strip())
+
+
+def _box(ask: Ask, button: Button, kept: str | None, least_lines: int = 1) -> Box:
+    prompt = prompt_of(ask, button)
+    text = kept or prompt.initial
+    lines = min(max(text.count("\n") + 1 + len(text) // 60, least_lines), 12)
+    return Box(button, prompt.label, prompt.initial, kept, prompt.hint, lines)
+
+
+def _answer_box(ask: Ask, control: Control, kept: str | None) -> Box:
+    question = ask.request.questions[control.button.step]
+    is_prose = question.type == "string" and not question.options
+    has_room = (question.max_length or values.MAX_TEXT) > _ONE_LINE
+    return replace(
+        _box(ask, control.button, kept),
+        label=control.label if question.options else say("web.your_answer", ask.locale),
+        lines=3 if is_prose and has_room else 1,
+        keyboard=_KEYBOARDS.get(question.type, "text"),
+    )
+
+
+def _more_time(ask: Ask) -> tuple[Control, ...]:
+    is_on_offer = ask.is_open and ask.state.reminders > ask.state.extended_at_reminder
+    return reminder_of(ask).controls if is_on_offer else ()
