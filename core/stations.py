@@ -140,9 +140,6 @@ class Stations:
     def all_elsewhere(self) -> bool:
         return bool(self.by_scheme) and not any(station.on_duty for station in self)
 
-    def is_deaf(self, identity: str) -> bool:
-        return any(station.deaf for station in self if station.bot.identity == identity)
-
     def on_change(self, outcome: Outcome) -> None:
         ask = outcome.ask
         for destination, stage in ask.request.stages.items():

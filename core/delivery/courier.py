@@ -88,6 +88,7 @@ class Courier:
             del self._unsaved[0]
 
     async def move(self, chat: str, new_chat: str) -> None:
+        await self.landed(_LANDING)  # or a post to the old chat would be stored after the move
         slots, links, bot = self._store.slots, self._store.links, self._bot.identity
         await self._store.write(slots.move(bot, chat, new_chat), links.retire_chat(bot, chat))
         for slot in await slots.dirty(bot):

@@ -42,7 +42,10 @@ class Database(ABC):
 
     @abstractmethod
     async def hold(self, lock: str) -> bool:
-        """Take or keep a lock that dies with its holder. It never waits, and says False once it is lost."""
+        """Take or keep a lock, without waiting. Call it every second or so: it says False once it is lost.
+
+        A lock dies with its holder, and is taken from one that stands still or is cut off for long.
+        """
 
     @abstractmethod
     async def release(self, lock: str) -> None: ...

@@ -1,29 +1,45 @@
 """How the processes that share a SQLite file take turns and wake one another.
 
-They meet in a folder beside it. A role is a locked file there. So is each process's doorbell, named
-after the loopback UDP port on which it hears the ids of asks that others have changed.
+They meet in a folder beside it. A role is a locked file there, with a pulse that its holder keeps touching.
+Each process's doorbell is a locked file too, named after the loopback UDP port on which it hears the ids of
+asks that others have changed.
 """
 
 import asyncio
 import os
 import socket
+import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 from urllib.parse import quote
 
 from filelock import BaseFileLock, FileLock, Timeout
 
+LEASE = 10.0
+
 _BELL = "bell-"
 _IDS_A_DATAGRAM = 50
+
+
+class _Held(NamedTuple):
+    lock: BaseFileLock
+    inode: int | None
+
+
+class _Pulse(NamedTuple):
+    beat: int | None
+    seen_at: float
+    silence: float
 
 
 class Neighbours(asyncio.DatagramProtocol):
     def __init__(self, folder: Path, on_change: Callable[[str], None]) -> None:
         self._folder = folder
         self._on_change = on_change
-        self._held: dict[str, BaseFileLock] = {}
+        self._held: dict[str, _Held] = {}
+        self._pulses: dict[Path, _Pulse] = {}
         self._sender = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
         self._sender.setblocking(False)
         self._transport: asyncio.DatagramTransport
@@ -42,37 +58,43 @@ class Neighbours(asyncio.DatagramProtocol):
 
     def leave(self) -> None:
         for name in list(self._held):
-            self.release(name)
+            self._unlock(name)
         self._transport.close()
         self._sender.close()
 
-    def hold(self, name: str) -> bool:
-        if name not in self._held:
-            lock = FileLock(self._folder / quote(name, safe=""), mode=0o600, thread_local=False)
-            try:
-                lock.acquire(blocking=False)
-            except Timeout:
+    def hold(self, role: str) -> bool:
+        """Take or keep a role. Its holder must call this well within every LEASE."""
+        name = quote(role, safe="")
+        file, pulse = self._folder / name, self._folder / f"{name}.pulse"
+        if name in self._held and self._held[name].inode != _stat(file, "st_ino"):
+            self._unlock(name)
+            return False
+        if name not in self._held and not self._lock(name):
+            if self._silence(pulse) < LEASE:
                 return False
-            self._held[name] = lock
+            # Its holder is alive but stands still, as after Ctrl-Z. It is left with a lock on nothing.
+            with suppress(OSError):
+                file.unlink()
+            if not self._lock(name):
+                return False
+        self._pulses.pop(pulse, None)
+        with suppress(OSError):
+            pulse.touch(mode=0o600)
         return True
 
-    def release(self, name: str) -> None:
-        if lock := self._held.pop(name, None):
-            # Roles keep their files: removing one could leave two processes locking two files of one name.
-            if name.startswith(_BELL):
-                with suppress(OSError):
-                    Path(lock.lock_file).unlink()
-            lock.release()
+    def release(self, role: str) -> None:
+        self._unlock(quote(role, safe=""))
 
     def forget_the_dead(self) -> None:
         with suppress(OSError):
             for bell in self._other_bells():
-                if self.hold(bell):
-                    self.release(bell)
+                if self._lock(bell):
+                    self._unlock(bell)
             # A neighbour may have swept this one away in the instant before it was locked.
             if not (self._folder / self._bell).exists():
-                self.release(self._bell)
-            self.hold(self._bell)
+                self._unlock(self._bell)
+            if self._bell not in self._held:
+                self._lock(self._bell)
 
     def tell(self, ask_ids: Sequence[str]) -> None:
         # Only a hint: whoever misses it finds out at the next poll.
@@ -86,6 +108,38 @@ class Neighbours(asyncio.DatagramProtocol):
         for ask_id in data.decode("ascii", "replace").split():
             self._on_change(ask_id)
 
+    def _lock(self, name: str) -> bool:
+        lock = FileLock(file := self._folder / name, mode=0o600, thread_local=False)
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            return False
+        self._held[name] = _Held(lock, _stat(file, "st_ino"))
+        return True
+
+    def _unlock(self, name: str) -> None:
+        if held := self._held.pop(name, None):
+            # Roles keep their files: removing one could leave two processes locking two files of one name.
+            if name.startswith(_BELL):
+                with suppress(OSError):
+                    (self._folder / name).unlink()
+            held.lock.release()
+
+    def _silence(self, pulse: Path) -> float:
+        """For how long a pulse has not changed, leaving out the time for which this process stood still."""
+        beat, now = _stat(pulse, "st_mtime_ns"), time.monotonic()
+        last = self._pulses.get(pulse)
+        silence = last.silence + min(now - last.seen_at, 1) if last and last.beat == beat else 0
+        self._pulses[pulse] = _Pulse(beat, now, silence)
+        return silence
+
     def _other_bells(self) -> list[str]:
         names = os.listdir(self._folder)  # noqa: PTH208 - this runs at every commit
         return [name for name in names if name.startswith(_BELL) and name != self._bell]
+
+
+def _stat(file: Path, field: str) -> int | None:
+    try:
+        return int(getattr(file.stat(), field))
+    except FileNotFoundError:
+        return None

@@ -24,9 +24,9 @@ async def add(store, ask=None, *more, most_open=0):
     return ask if stored else None
 
 
-async def eventually(check):
+async def eventually(check, patience=PATIENCE):
     """Wait until an async function returns something true, and return that."""
-    async with asyncio.timeout(PATIENCE):
+    async with asyncio.timeout(patience):
         while not (found := await check()):
             await asyncio.sleep(0.01)
     return found

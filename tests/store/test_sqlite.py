@@ -1,16 +1,18 @@
 import asyncio
+import itertools
 import os
 import re
 import sqlite3
 import stat
 from contextlib import closing
+from types import SimpleNamespace
 
 import pytest
 
 from tests.store.samples import NOW, add, new_ask
 from yourcall.errors import Unavailable
 from yourcall.result import Status
-from yourcall.store import Store, sqlite
+from yourcall.store import Store, neighbours, sqlite
 from yourcall.store.database import Statement
 
 
@@ -93,6 +95,18 @@ async def test_the_bells_of_dead_processes_are_swept_away(store, database, tmp_p
     (folder / "bell-0").touch()
     await open_store(database)
     assert alive.exists() and not (folder / "bell-0").exists()
+
+
+async def test_a_lock_is_taken_from_a_holder_that_stands_still_and_from_no_other(store, other, monkeypatch):
+    seconds = itertools.count()
+    monkeypatch.setattr(neighbours, "time", SimpleNamespace(monotonic=lambda: next(seconds) * 100))
+    for _ in range(12):
+        assert await store.database.hold("bot") and not await other.database.hold("bot")
+        await asyncio.sleep(0.01)  # file times are coarse
+    # Each look counts for one second, since the onlooker has stood still between them too.
+    assert [await other.database.hold("bot") for _ in range(10)] == [False] * 9 + [True]
+    assert [await store.database.hold("bot") for _ in range(2)] == [False, False]
+    assert await other.database.hold("bot")
 
 
 async def test_no_read_passes_over_other_asks(store, monkeypatch):
