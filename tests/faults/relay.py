@@ -1,18 +1,19 @@
 """A network between a client and a server on loopback, which can fail in ways that neither can."""
 
 import asyncio
+import itertools
 from contextlib import suppress
 
 from yarl import URL
 
 
 class Relay:
-    """Use it with `async with`. Its `url` is the one given, by way of the relay."""
+    """Use it with `async with`. Its `url` leads to those given, each in turn."""
 
-    def __init__(self, url):
+    def __init__(self, *urls):
         self.swallowed = 0
         self.exchanges = 0  # times that a client has spoken
-        self._target = URL(url)
+        self._targets = itertools.cycle(map(URL, urls))
         self._links = set()
         self._frozen = set()
         self._dark = False
@@ -20,7 +21,7 @@ class Relay:
 
     async def __aenter__(self):
         self._server = await asyncio.start_server(self._connect, "127.0.0.1", 0)
-        self.url = str(self._target.with_port(self._server.sockets[0].getsockname()[1]))
+        self.url = str(next(self._targets).with_port(self._server.sockets[0].getsockname()[1]))
         return self
 
     async def __aexit__(self, *_):
@@ -47,7 +48,7 @@ class Relay:
 
     async def _connect(self, from_client, to_client):
         try:
-            from_server, to_server = await asyncio.open_connection("127.0.0.1", self._target.port)
+            from_server, to_server = await asyncio.open_connection("127.0.0.1", next(self._targets).port)
         except OSError:
             return to_client.transport.abort()
         self._links.add(link := (to_client, to_server))

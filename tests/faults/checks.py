@@ -1,0 +1,118 @@
+"""What must hold of every ask after a fault run. Each check yields what it finds wrong."""
+
+import re
+from dataclasses import dataclass, field
+
+from tests.simulators.base import Posted
+from yourcall.result import Entry, Result, Status
+
+_ENDINGS = {
+    "approve": "Approved",
+    "reject": "Rejected",
+    "defaulted": "Defaulted",
+    "expired": "Expired",
+    "cancelled": "Cancelled",
+    "undelivered": "not delivered",
+}
+
+
+@dataclass
+class Answer:
+    """What somebody who may answer did, as the platform saw it."""
+
+    by: str
+    name: str
+    values: list[str]
+    acknowledged_at: float | None = None
+
+
+@dataclass
+class Evidence:
+    kind: str = ""
+    answers: list[Answer] = field(default_factory=list)
+    told: list[Result] = field(default_factory=list)  # each outcome that an agent was given
+    cards: list[Posted] = field(default_factory=list)
+    endings: set[str] = field(default_factory=set)  # all that a card ever said without buttons
+    neglected: int = 0  # cards that the store knew of, and that still had buttons when all was calm
+    stored: Result | None = None
+    trail: list[Entry] = field(default_factory=list)
+
+    @property
+    def settlements(self):
+        return [entry for entry in self.trail if entry.type in set(Status)]
+
+    @property
+    def winner(self):
+        """The answer that the store holds, if anybody really gave it."""
+        if self.stored.status is not Status.ANSWERED:
+            return None
+        stored = self.stored.details["q1"].by, self.stored.answers["q1"]
+        return next((answer for answer in self.answers if (answer.by, answer.values) == stored), None)
+
+
+def answers_lost(ask):
+    """An acknowledged answer is the outcome, unless something else had already settled the ask."""
+    if ask.stored is None:
+        yield "the ask is not in the store"
+        return
+    if ask.stored.status is Status.ANSWERED and not ask.winner:
+        yield f"the store holds {ask.stored.answers}, but people gave {ask.answers}"
+    for answer in ask.answers:
+        if answer.acknowledged_at and not any(
+            entry.at.timestamp() <= answer.acknowledged_at for entry in ask.settlements
+        ):
+            yield f"{answer} was acknowledged while the ask stayed open; it ended {ask.stored.status}"
+
+
+def two_outcomes(ask):
+    if len(ask.settlements) != 1:
+        yield f"the trail has the outcomes {[entry.type for entry in ask.settlements]}"
+    for result in ask.told:
+        if result != ask.stored:
+            yield f"an agent was told {result!r}, but the store holds {ask.stored!r}"
+
+
+def approvals_without_a_tap(ask):
+    approvers = {answer.by for answer in ask.answers if answer.values == ["approve"]}
+    for result in filter(None, [ask.stored, *ask.told]):
+        approved = result.approved or result.answers.get("q1") == ["approve"]
+        if approved and result.details["q1"].by not in approvers:
+            yield f"{result!r} is approved, but the allowed people gave {ask.answers}"
+
+
+def wrong_cards(ask):
+    if ask.neglected:
+        yield "a card that the store knew of was left open"
+    for card in ask.cards:
+        if card.buttons:
+            yield f"a card still has buttons: {card.text!r}"
+    for text in ask.endings:
+        if ask.stored and not re.search(_ending(ask), text, re.DOTALL):
+            yield f"a card said {text!r}, but the store holds {ask.stored!r}"
+
+
+def _ending(ask):
+    """Worked out here, so that a mistake in the product's wording cannot vouch for itself."""
+    if not (winner := ask.winner):
+        return _ENDINGS.get(ask.stored.status, "nothing that is true")
+    who = rf"({winner.name}|{winner.by.partition(':')[2]})\b"  # the id, if looking up the name failed
+    answer = ", ".join(winner.values)
+    return _ENDINGS.get(answer, f"→ {answer}\n.*Answered") + f" by {who}"
+
+
+CHECKS = {
+    "acknowledged answers lost": answers_lost,
+    "asks with two outcomes": two_outcomes,
+    "approvals without a tap": approvals_without_a_tap,
+    "cards on a wrong outcome": wrong_cards,
+}
+
+
+def judge(evidence: dict[str, Evidence]) -> dict[str, list[str]]:
+    """For each check, the first fault of each ask that fails it."""
+    return {
+        name: [
+            f"{id} ({ask.kind}): {fault}" for id, ask in evidence.items() if (fault := next(check(ask), None))
+        ]
+        for name, check in CHECKS.items()
+    }

@@ -1,0 +1,113 @@
+"""The fault run: `python -m tests.faults.run --asks 10000 --database postgresql --seed 1`.
+
+The seed fixes each ask's plot and the order of the disasters. How they interleave is up to the machine.
+"""
+
+import argparse
+import asyncio
+import io
+import re
+import sys
+import tempfile
+import time
+from collections import Counter
+from contextlib import AsyncExitStack, redirect_stderr
+from dataclasses import dataclass
+from pathlib import Path
+
+from tests.faults.chaos import Chaos
+from tests.faults.checks import judge
+from tests.faults.play import Play
+from tests.faults.relay import Relay
+from tests.postgres import MISSING, Cluster, programs
+from tests.processes import Server
+from tests.simulators.slack import SlackSimulator
+from tests.simulators.telegram import TelegramSimulator
+
+
+@dataclass
+class Report:
+    faults: dict[str, list[str]]  # by check
+    figures: dict[str, int]
+    log: str
+
+
+async def run(asks, database, seed, *, webhooks=False, quick=False) -> Report:
+    """`database` is the path of a SQLite file, or a Cluster."""
+    began = time.monotonic()
+    async with AsyncExitStack() as stack:
+        enter = stack.enter_async_context
+        slack, telegram = await enter(SlackSimulator()), await enter(TelegramSimulator())
+        location = reached_at = database
+        if isinstance(database, Cluster):
+            location = await database.create_database()
+            database = database, await enter(Relay(location))
+            reached_at = database[1].url
+        servers = [await enter(Server()) for _ in range(2 if quick else 3)]
+        front = (await enter(Relay(*(server.url for server in servers)))).url if webhooks else None
+        variables = {"YOURCALL_DATABASE": reached_at, "YOURCALL_PACING": "off"}
+        variables |= slack.settings(front) | telegram.settings(front)
+        async with asyncio.TaskGroup() as starting:
+            for server in servers:
+                starting.create_task(server.start(variables))
+
+        clients = [await enter(server.client()) for server in servers]
+        play = Play(clients, [slack, telegram], seed, timeout=0.5 if quick else 2)
+        chaos = Chaos(servers, slack, telegram, database, seed, quick=quick)
+        async with asyncio.TaskGroup() as tasks:
+            tasks.create_task(play.perform(asks, at_once=25 if quick else 100))
+            tasks.create_task(chaos.rage(play, asks, rounds=max(asks // 1000, 1)))
+        chaos.calm()
+        await play.audit(location)
+        log = "".join(server.log for server in servers)
+
+    faults = judge(play.evidence) | {
+        "calls that a platform refused as malformed": slack.violations + telegram.violations,
+        "unexpected errors in the logs": [
+            line for line in log.splitlines() if re.search('Traceback|"level": "error"', line)
+        ],
+    }
+    figures = _figures(play) | dict(sorted(chaos.counts.items()))
+    figures |= {"409s from Telegram": telegram.conflicts, "seconds": round(time.monotonic() - began)}
+    return Report(faults, figures, log)
+
+
+def _figures(play):
+    asks = play.evidence.values()
+    cards = sum(len(ask.cards) for ask in asks)
+    return {
+        "asks": len(asks),
+        **Counter(sorted(ask.stored.status.value for ask in asks if ask.stored)),
+        "answers acknowledged": sum(len(ask.answers) for ask in asks),
+        "cards": cards,
+        "duplicate cards": cards - sum(len({card.chat for card in ask.cards}) for ask in asks),
+        "cards that closed only when tapped": play.strays,
+    }
+
+
+async def main():
+    parser = argparse.ArgumentParser(prog="python -m tests.faults.run", description=__doc__)
+    parser.add_argument("--asks", type=int, default=10_000)
+    parser.add_argument("--database", choices=["sqlite", "postgresql"], default="sqlite")
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--webhooks", action="store_true", help="in place of Socket Mode and polling")
+    parser.add_argument("--log", type=Path, help="keep the servers' logs in this file")
+    options = parser.parse_args()
+    async with AsyncExitStack() as stack:
+        database = f"{stack.enter_context(tempfile.TemporaryDirectory())}/asks.db"
+        if options.database == "postgresql":
+            database = Cluster(fsync=True) if programs() else sys.exit(MISSING)
+            stack.callback(database.remove)
+        with redirect_stderr(io.StringIO()):  # each server prints the end of its log
+            report = await run(options.asks, database, options.seed, webhooks=options.webhooks)
+    if options.log:
+        options.log.write_text(report.log)
+    for name, figure in report.figures.items():
+        print(f"{figure:>8,}  {name}")
+    for name, faults in report.faults.items():
+        print(f"{len(faults):>8,}  {name}", *faults[:5], sep="\n          ")
+    return any(report.faults.values())
+
+
+if __name__ == "__main__":
+    sys.exit(asyncio.run(main()))

@@ -1,0 +1,58 @@
+"""Replicas on PostgreSQL. Each handler has connections, locks and timers of its own, as a process has."""
+
+import asyncio
+
+import pytest
+
+from tests.simulators.hosting import hosted
+from yourcall import engine
+
+CHOICE = {"question": "Which region?", "options": ["EU", "US"], "default": "EU"}
+
+
+@pytest.fixture
+def database(postgres):
+    return postgres
+
+
+async def test_ask_on_one_tap_on_a_second_and_wait_on_a_third(slack, start, monkeypatch):
+    monkeypatch.setattr(engine, "POLL", 1000)  # so that only notifications can carry the news
+    on_duty, asking, waiting = [await start(slack, webhook="http://127.0.0.1") for _ in range(3)]
+    ann = slack.person("ann")
+    async with hosted(start, slack):
+        asked = await asking.submit(CHOICE, to=ann.direct)
+        waits = asyncio.gather(waiting.wait(asked.id), on_duty.wait(asked.id))
+        await ann.tap(card := await slack.card(), "US")
+        assert [result.answers for result in await waits] == [{"q1": ["US"]}] * 2
+        assert slack.messages == [await slack.closed("Answered by ann")] == [card]
+
+
+async def test_reminders_and_defaults_fire_once(telegram, start, clock):
+    replicas = [await start(telegram) for _ in range(3)]
+    to = telegram.person("ann").direct
+    asked = [await replica.submit(CHOICE, to=to) for replica in replicas * 4]
+    await telegram.until(lambda: len(telegram.messages) == 12)
+    for replica in replicas:
+        await replica.service._engine.stations.by_scheme["telegram"].courier.flush(20)
+
+    async def all_fire_at_once(seconds):
+        clock._now += seconds
+        await asyncio.gather(*(replica.service._engine._timers._fire() for replica in replicas))
+
+    await all_fire_at_once(305)
+    await telegram.until(lambda: len(telegram.messages) == 24)
+    await all_fire_at_once(300)
+    await telegram.until(lambda: sum("Defaulted" in message.text for message in telegram.messages) == 12)
+    for ask in asked:
+        trail = [entry.type for entry in await replicas[0].events(ask.id)]
+        assert trail == ["created", "delivered", "reminded", "answer", "defaulted"]
+    assert (len(telegram.messages), telegram.conflicts) == (24, 0)
+
+
+async def test_one_key_on_every_replica_makes_one_ask_and_one_card(telegram, start):
+    replicas, to = [await start(telegram) for _ in range(3)], telegram.person("ann").direct
+    asked = await asyncio.gather(*(replica.submit(CHOICE, to=to, key="deploy") for replica in replicas * 5))
+    [ask_id] = {result.id for result in asked}
+    await telegram.card()
+    await replicas[2].cancel(ask_id)
+    assert telegram.messages == [await telegram.closed("Cancelled")]

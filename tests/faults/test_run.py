@@ -1,0 +1,89 @@
+"""The fault run in short, and proof that each of its checks notices the bug that it is there for."""
+
+import asyncio
+from dataclasses import replace
+
+import pytest
+
+from tests.faults.checks import judge
+from tests.faults.play import Play
+from tests.faults.run import run
+from tests.postgres import cluster
+from yourcall import QuestionHandler, Settings, machine, present
+from yourcall.bot import Reaction, Tap
+from yourcall.bots.telegram import TelegramBot
+from yourcall.desk import Desk
+from yourcall.events import Tapped
+from yourcall.result import Status
+
+
+@pytest.mark.parametrize(("kind", "webhooks"), [("sqlite", False), ("postgresql", True)])
+async def test_nothing_is_lost(kind, webhooks, database):
+    report = await run(
+        100, database if kind == "sqlite" else cluster(), seed=1, webhooks=webhooks, quick=True
+    )
+    assert not any(report.faults.values()), report.faults
+    assert report.figures["asks"] == 100
+    assert report.figures["server killed"] and report.figures["answered"] >= 60
+
+
+def acknowledges_without_storing(patch):
+    async def receive(desk, bot, act, receive=Desk.receive):
+        return Reaction() if isinstance(act, Tap) and "approve" in act.data else await receive(desk, bot, act)
+
+    patch.setattr(Desk, "receive", receive)
+
+
+def lets_a_late_tap_overrule(patch):
+    def apply(ask, event, now, apply=machine.apply):
+        if isinstance(event, Tapped) and not ask.is_open:
+            ask = replace(ask, state=replace(ask.state, status=Status.PENDING, holder=None))
+        return apply(ask, event, now)
+
+    patch.setattr(machine, "apply", apply)
+
+
+def takes_silence_for_consent(patch):
+    def time_out(move, time_out=machine._Move.time_out):
+        if move.request.has_approval:
+            move.answer(move.questions[0], "approve", machine.Source.DEFAULT)
+        else:
+            time_out(move)
+
+    patch.setattr(machine._Move, "time_out", time_out)
+
+
+def lets_anybody_approve(patch):
+    patch.setattr(machine, "may_answer", lambda request, person: True)
+
+
+def skips_edits(patch):
+    patch.setattr(TelegramBot, "update", lambda bot, message, card: asyncio.sleep(0))
+
+
+def shows_the_wrong_outcome(patch):
+    patch.setattr(present, "outcome_text", lambda ask: "Approved by the boss")
+
+
+@pytest.mark.parametrize(
+    ("bug", "check"),
+    [
+        (acknowledges_without_storing, "acknowledged answers lost"),
+        (lets_a_late_tap_overrule, "asks with two outcomes"),
+        (takes_silence_for_consent, "approvals without a tap"),
+        (lets_anybody_approve, "approvals without a tap"),
+        (skips_edits, "cards on a wrong outcome"),
+        (shows_the_wrong_outcome, "cards on a wrong outcome"),
+    ],
+)
+async def test_each_check_can_fail(bug, check, slack, telegram, environment, database, monkeypatch):
+    bug(monkeypatch)
+    async with QuestionHandler(settings=Settings.load(environ=environment(slack, telegram))) as human:
+        # On a busy machine an ask can run out before its card is up, and then tests nothing.
+        for seed in range(5):
+            play = Play([human.service], [slack, telegram], seed, timeout=0.2 * 2**seed)
+            await play.perform(10, at_once=10)
+            await play.audit(database)
+            if judge({id: ask for id, ask in play.evidence.items() if ask.kind})[check]:
+                return
+    pytest.fail(f"the bug went unnoticed by {check!r}")
