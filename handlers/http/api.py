@@ -62,6 +62,7 @@ class Api:
         account, query = await self._tokens.account(request), Asking.of(request)
         asked, translate = _read(await _body(request), query, request.headers.get("Idempotency-Key"))
         result, is_new = await asyncio.shield(account.place(asked))
+        del asked  # up to a megabyte, for each of thousands of waiting requests
         if query.wait:
             # The ask is stored, so whatever happens now the caller must learn its id.
             with suppress(Unavailable):
@@ -120,7 +121,7 @@ async def _body(request: web.Request) -> bytes:
     """Refused on its stated length if possible, before any of it is read."""
     if (request.content_length or 0) <= MAX_REQUEST_BYTES:
         with suppress(web.HTTPRequestEntityTooLarge):
-            return await request.read()
+            return await request.clone().read()  # a request keeps what it has read
     raise TooLarge(f"the request is over the limit of 1 MiB ({MAX_REQUEST_BYTES:,} bytes); shorten it")
 
 

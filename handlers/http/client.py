@@ -27,7 +27,7 @@ LONGEST_POLL = 55.0
 """Under the minute after which most proxies drop a quiet connection."""
 
 # For how many seconds a call is retried. The less that has been seen of a server, the likelier a wrong URL.
-RESTARTING = 60.0  # it has answered before
+RESTARTING = 30.0  # it has answered before
 GLIMPSED = 10.0  # something took the request and gave no answer, or a proxy answered in its place
 BRIEFLY = 1.0  # nothing is listening; or the server is, and says that its database is down
 

@@ -48,7 +48,9 @@ class Problem(BaseModel):
     model_config = ConfigDict(defer_build=True)
 
     error: str = Field(description="What is wrong, and how to put it right.")
-    code: str = Field(description=f"{', '.join(KINDS)}, no_such_path, method_not_allowed or internal_error.")
+    code: str = Field(
+        description=f"{', '.join(KINDS)}, not_taken, no_such_path, method_not_allowed or internal_error."
+    )
     field: str | None = Field(default=None, description="The first field at fault.")
 
     @classmethod

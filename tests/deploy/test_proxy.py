@@ -5,6 +5,7 @@ import signal
 import ssl
 import subprocess
 from contextlib import asynccontextmanager, suppress
+from io import BytesIO
 
 import aiohttp
 import pytest
@@ -106,7 +107,9 @@ async def test_the_server_works_behind_the_shipped_proxy(tmp_path, environment, 
                 await ann.tap(card, "EU")
                 assert (await waiting).values == {"region": "EU"}
 
-                large = await browser.post(f"{url}/v1/asks", data=b" " * 1_048_577, headers=server.headers)
+                large = await browser.post(
+                    f"{url}/v1/asks", data=BytesIO(b" " * 1_048_577), headers=server.headers
+                )
                 assert (await large.json())["code"] == "too_large"
                 inbox = await browser.get(url, headers={"Referer": f"{url}/sign-in/hunter2"})
                 assert (str(inbox.url), inbox.content_type) == (f"{url}/", "text/html")

@@ -1,5 +1,6 @@
 import asyncio
 import json
+from io import BytesIO
 
 import pytest
 
@@ -162,7 +163,11 @@ async def test_the_size_limit_is_exact_and_holds_for_streamed_and_compressed_bod
 
     body = json.dumps(REGION).encode().ljust(MAX_REQUEST_BYTES)
     assert (await server.call("POST", "/v1/asks", data=body)).status == 201
-    for options in ({"data": body + b" "}, {"data": stream()}, {"data": body * 2, "compress": "gzip"}):
+    for options in (
+        {"data": BytesIO(body + b" ")},
+        {"data": stream()},
+        {"data": BytesIO(body * 2), "compress": "gzip"},
+    ):
         status, problem, _ = await server.call("POST", "/v1/asks", **options)
         assert (status, problem["code"]) == (413, "too_large")
 

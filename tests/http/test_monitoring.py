@@ -1,3 +1,4 @@
+import asyncio
 import json
 import logging
 import re
@@ -6,11 +7,13 @@ import sys
 from prometheus_client.parser import text_string_to_metric_families
 
 from tests import docs
-from tests.http.conftest import eventually
+from tests.http.conftest import REGION, eventually
+from tests.postgres import cluster
 from tests.simulators.base import Fault
 from tests.simulators.slack import SlackSimulator
-from yourcall import Settings, Unavailable
+from yourcall import Settings
 from yourcall.handlers.http.logs import Formatter
+from yourcall.reader import read_request
 
 
 async def readiness(server, bot, state):
@@ -53,15 +56,21 @@ async def test_a_replica_on_standby_is_ready_and_takes_over(serve):
     assert (await readiness(second, "telegram", "hearing")).status == 200
 
 
-async def test_readiness_and_metrics_report_a_store_that_is_down(server, monkeypatch):
-    async def read(*_):
-        raise Unavailable("no route to the database")
-
-    with monkeypatch.context() as patch:
-        patch.setattr(server.engine.store.database, "read", read)
+async def test_a_database_that_is_down_is_reported_and_waited_out(serve, telegram, ann):
+    server = await serve(database=await cluster().create_database())
+    async with server.client() as client:
+        ask_id = (await client.submit(read_request(REGION))).id
+        card = await telegram.card()
+        cluster().crash()
+        waiting = asyncio.create_task(client.wait(ask_id))
         status, body, _ = await server.call("GET", "/readyz")
         assert (status, body["ready"], body["store"]) == (503, False, "unavailable")
         assert (await samples(server))["yourcall_store_up",] == 0
+        status, problem, _ = await server.call("POST", "/v1/asks", REGION)
+        assert (status, cluster().password in problem["error"]) == (503, False)
+        await cluster().start()
+        await ann.tap(card, "EU")
+        assert (await waiting).values == {"region": "EU"}
     assert (await samples(server))["yourcall_store_up",] == 1
 
 
