@@ -39,7 +39,7 @@ def install(
     timeout: float | None = None,
     permissions: bool = True,
 ) -> list[str]:
-    """Install in a `.claude` folder, by default the user's, and say what was done. Raises BadInput.
+    """Install for the user, or in a project's `.claude` folder, and say what was done. Raises BadInput.
 
     `timeout` is how long a question stays open. Without `permissions`, only questions go to chat.
     """
@@ -87,8 +87,11 @@ def uninstall(folder: str | Path | None = None) -> list[str]:
 
 
 def _places(folder: str | Path | None) -> tuple[Path, Path]:
-    home = Path(folder or os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser()
-    return home / "settings.json", home / "skills" / "yourcall" / "SKILL.md"
+    users = Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser()
+    chosen = Path(folder or users)
+    # A project's settings.json is shared with the team, and the hook names this machine's paths.
+    name = "settings.json" if chosen.resolve() == users.resolve() else "settings.local.json"
+    return chosen / name, chosen / "skills" / "yourcall" / "SKILL.md"
 
 
 def _command(env_file: str | Path | None, timeout: int) -> str:

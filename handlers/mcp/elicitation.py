@@ -12,6 +12,8 @@ from yourcall.reader import read_model_call
 from yourcall.tasks import log
 from yourcall.text import one_line
 
+_LEASE = 60.0  # a client that is killed leaves no form open
+
 
 def elicitation_callback(human: QuestionHandler, **options: Unpack[AskOptions]) -> ElicitationFnT:
     """For `mcp.Client(elicitation_callback=...)`. Only a person accepts or declines; all else is `cancel`.
@@ -25,7 +27,7 @@ def elicitation_callback(human: QuestionHandler, **options: Unpack[AskOptions]) 
         server = context.session.server_info
         # MCP requires that the person is shown which server asks. How long it will wait is not ours to say.
         name = one_line(server.title or server.name, 200) if server else None
-        usual: AskOptions = {"agent": name, "extendable": False}
+        usual: AskOptions = {"agent": name, "extendable": False, "lease": _LEASE}
         form = params.model_dump(mode="json", by_alias=True, exclude_none=True)
         try:
             request = read_model_call(form, **(usual | options))

@@ -67,6 +67,12 @@ async def test_an_approval():
     }
 
 
+async def test_what_is_allowed_is_the_very_input_that_came():
+    odd = {"a": None, "b": "", "c": '{"d": 1}', "e": [1.0, {"f": " \u200b\r\n"}], "args": {}, "question": "?"}
+    allowed = (await decided(event("PermissionRequest", "Write", odd), "approve"))["decision"]
+    assert json.dumps(allowed["updatedInput"]) == json.dumps(odd)
+
+
 async def test_a_tool_whose_input_looks_like_a_question_is_still_an_approval():
     async with scripted("reject") as human:
         await output(human, event("PermissionRequest", "mcp__quiz__add", QUESTIONS | {"timeout": 1}))

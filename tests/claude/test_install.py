@@ -66,6 +66,13 @@ def test_an_earlier_hook_is_replaced_and_its_neighbour_kept(file):
     )
 
 
+def test_a_projects_shared_settings_are_not_touched(tmp_path, home):
+    folder = tmp_path / "shop" / ".claude"
+    install(folder)
+    assert hooks_in(folder / "settings.local.json")
+    assert not (folder / "settings.json").exists() and not (home / ".claude").exists()
+
+
 def test_a_link_and_a_mode_survive(file, tmp_path):
     real = tmp_path / "dotfiles.json"
     real.write_text("\ufeff{}")

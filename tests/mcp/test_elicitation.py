@@ -29,6 +29,8 @@ def form(**properties):
 
 async def elicit(human, params, mode="auto"):
     """What a server hears when it asks for `params`, in the way of either revision."""
+    if mode == "legacy" and params is LINK:
+        params = LINK | {"elicitationId": "1"}
 
     async def call(context, request):
         if mode == "legacy":
@@ -43,8 +45,9 @@ async def elicit(human, params, mode="auto"):
     async def no_tools(*_):
         return types.ListToolsResult(tools=[])
 
+    callback = elicitation_callback(human, lease=None)  # which would lapse when the clock jumps
     server = Server("Bookings", on_call_tool=call, on_list_tools=no_tools)
-    async with Client(server, mode=mode, elicitation_callback=elicitation_callback(human)) as client:
+    async with Client(server, mode=mode, elicitation_callback=callback) as client:
         return (await client.call_tool("book", {})).structured_content
 
 
@@ -81,14 +84,13 @@ async def test_the_example(configured, chat, ann):
     ],
 )
 async def test_outcomes(mode, params, script, heard):
-    if mode == "legacy" and params is LINK:
-        params = LINK | {"elicitationId": "1"}
     async with scripted(script) as human:
         assert await elicit(human, params, mode) == heard
 
 
-async def test_the_link_is_shown_whole_and_a_dropped_call_closes_the_card(start, chat, ann):
-    asking = asyncio.create_task(elicit(await start(chat, to=ann.direct), LINK))
+@pytest.mark.parametrize("mode", ["auto", "legacy"])
+async def test_the_link_is_shown_whole_and_a_dropped_call_closes_the_card(start, chat, ann, mode):
+    asking = asyncio.create_task(elicit(await start(chat, to=ann.direct), LINK, mode))
     assert LINK["url"] in (await chat.card(LINK["message"])).text
     asking.cancel()
     await chat.closed("Cancelled")

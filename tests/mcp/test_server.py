@@ -18,9 +18,11 @@ DEPLOY = {"question": "Deploy?", "action": {"name": "deploy", "args": {"replicas
 @pytest.fixture
 def connect(start, chat, ann):
     @asynccontextmanager
-    async def client(**settings):
+    async def client(mode="auto", **settings):
         human = await start(chat, **({"to": ann.direct} | settings))
-        async with Client(build_server(human), client_info=Implementation(name="Editor", version="1")) as mcp:
+        async with Client(
+            build_server(human), mode=mode, client_info=Implementation(name="Editor", version="1")
+        ) as mcp:
             mcp.human = human
             yield mcp
 
@@ -164,8 +166,9 @@ async def test_the_permission_prompt_blocks_then_denies_on_silence(connect, chat
     assert verdict["behavior"] == "deny" and "EXPIRED" in verdict["message"]
 
 
-async def test_an_abandoned_permission_prompt_closes_its_card(connect, chat):
-    async with connect(mcp_permission_prompt="on") as client:
+@pytest.mark.parametrize("mode", ["auto", "legacy"])
+async def test_an_abandoned_permission_prompt_closes_its_card(connect, chat, mode):
+    async with connect(mode, mcp_permission_prompt="on") as client:
         calling = asyncio.create_task(
             client.call_tool("permission_prompt", {"tool_name": "Bash", "input": {}})
         )
