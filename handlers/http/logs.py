@@ -7,6 +7,7 @@ import sys
 from datetime import UTC, datetime
 from typing import Annotated, Literal
 
+from aiohttp.http import HttpProcessingError
 from pydantic import BeforeValidator
 
 from yourcall.events import Outcome
@@ -48,12 +49,19 @@ class Formatter(logging.Formatter):
         time, level = datetime.fromtimestamp(record.created, UTC), record.levelname.lower()
         message = self._clean(record.getMessage())
         fields = {name: value for name in _FIELDS if (value := getattr(record, name, None))}
-        trace = self._clean(self.formatException(record.exc_info)) if record.exc_info else ""
+        trace = self._trace(record)
         if self._as_json:
             line = {"time": time.isoformat(timespec="milliseconds"), "level": level, "logger": record.name}
             return json.dumps(line | {"message": message} | fields | ({"exception": trace} if trace else {}))
         words = [f"{time.astimezone():%X} {level:7}", message, *(f"{name}={fields[name]}" for name in fields)]
         return "\n".join(map(_printable, [" ".join(words), *trace.splitlines()]))
+
+    def _trace(self, record: logging.LogRecord) -> str:
+        if not record.exc_info:
+            return ""
+        if isinstance(error := record.exc_info[1], HttpProcessingError):
+            return type(error).__name__  # its message quotes the malformed request
+        return self._clean(self.formatException(record.exc_info))
 
     def _clean(self, text: str) -> str:
         return mask(self._secrets.sub("[secret]", text))

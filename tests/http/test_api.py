@@ -3,8 +3,9 @@ import json
 from io import BytesIO
 
 import pytest
+from aiohttp import web
 
-from tests.http.conftest import REGION
+from tests.http.conftest import REGION, eventually
 from tests.processes import TOKEN
 from tests.simulators.slack import SlackSimulator
 from yourcall import Unavailable
@@ -238,6 +239,29 @@ async def test_stopping_releases_long_polls_and_leaves_asks_open(server):
     ]
     await server.start()
     assert len((await server.call("GET", "/v1/asks?status=pending")).body["asks"]) == 2
+
+
+async def test_a_bots_post_outlives_its_connection_and_its_get_does_not_hold_up_a_stop(serve, monkeypatch):
+    began, ended, go_on = [], [], asyncio.Event()
+
+    async def slow(request):
+        began.append(request)
+        await go_on.wait()
+        ended.append(request.method)
+        return web.Response()
+
+    monkeypatch.setattr("yourcall.bots.web.WebBot.routes", lambda bot: [web.route("*", "/slow", slow)])
+    monkeypatch.setattr("yourcall.handlers.http.server._FINISHING_REQUESTS", 1000)
+    server = await serve()
+    _, posting = await send_head(server, "POST /slow HTTP/1.1")
+    _, getting = await send_head(server, "GET /slow HTTP/1.1")
+    await eventually(lambda: len(began) == 2)
+    posting.close()
+    await eventually(lambda: any(request.transport is None for request in began))
+    await server.stop()
+    go_on.set()
+    assert await eventually(lambda: ended) == ["POST"]
+    getting.close()
 
 
 async def test_webhooks_need_no_agent_token_and_refuse_forgeries(serve, telegram, ann):

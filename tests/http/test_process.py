@@ -49,6 +49,7 @@ async def test_a_client_waits_through_kill_9_and_sigterm_and_the_log_holds_no_se
         for request in (
             "GET /sign-in/hunter2 HTTP/1.0",
             "GET /sign-in/hunter2 HTTP/9.9.9",
+            '{"callback_url": "https://example.com/hunter2"}',
             f"GET / HTTP/1.1\r\n{server.token}",
         ):
             reader, writer = await asyncio.open_connection("127.0.0.1", server.port)
