@@ -4,13 +4,14 @@ import asyncio
 import json
 import select
 import sys
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
 from yourcall.errors import KeyConflict, YourcallError
 from yourcall.handler import QuestionHandler
-from yourcall.handlers.claude import edits, permission
+from yourcall.handlers.claude import permission
+from yourcall.handlers.claude.marks import Mark, edit_remark
 from yourcall.handlers.outcomes import describe
 from yourcall.handlers.piped import destinations, run_until_stopped
 from yourcall.reader import seconds
@@ -34,7 +35,7 @@ def answer_on_stdout(event: Event, env_file: str | Path | None, timeout: str | f
 
     async def answer() -> None:
         asking = asyncio.current_task()
-        watching = asyncio.create_task(_until_nobody_reads())
+        watching = asyncio.create_task(_until_unwanted(event))
         watching.add_done_callback(lambda _: asking and not watching.cancelled() and asking.cancel())
         async with QuestionHandler(settings=settings) as human:
             try:
@@ -78,13 +79,13 @@ async def decide(human: QuestionHandler, event: Event, request: Request) -> dict
     if event["hook_event_name"] == "PermissionRequest":
         output["decision"] = verdict
         if permission.was_edited(result):
-            edits.mark(event.get("session_id"), verdict["updatedInput"])
+            Mark.edited(event.get("session_id"), verdict["updatedInput"]).leave()
     elif verdict["behavior"] == "deny":
         output |= {"permissionDecision": "deny", "permissionDecisionReason": verdict["message"]}
     else:
         output |= {"permissionDecision": "allow", "updatedInput": verdict["updatedInput"]}
         if permission.was_edited(result):
-            output |= edits.telling(event["hook_event_name"], verdict["updatedInput"])
+            output |= edit_remark(event["hook_event_name"], verdict["updatedInput"])
     return {"hookSpecificOutput": output}
 
 
@@ -99,11 +100,19 @@ async def _ask(human: QuestionHandler, request: Request) -> Result:
         raise
 
 
-async def _until_nobody_reads() -> None:
-    """Claude Code may die, or drop the hook, without sending it a signal."""
+async def _until_unwanted(event: Event) -> None:
+    """Claude Code sends no signal if it dies, nor if it gets its answer at the terminal."""
+    mark = Mark.awaited(event)
+    has_rival = event["hook_event_name"] == "PermissionRequest"
+    with mark.held() if has_rival else nullcontext(False) as marked:
+        while _is_read() and (mark.is_there() or not marked):
+            await asyncio.sleep(0.5)
+
+
+def _is_read() -> bool:
+    """Whether anybody holds the other end of stdout."""
     if sys.platform == "win32":
-        await asyncio.Event().wait()
+        return True
     watcher = select.poll()
     watcher.register(1, select.POLLERR | select.POLLHUP)
-    while not watcher.poll(0):
-        await asyncio.sleep(0.5)
+    return not watcher.poll(0)

@@ -6,8 +6,9 @@ It always exits 0. Status 2 would block the tool, whereas no decision leaves the
 import json
 import sys
 from pathlib import Path
+from typing import Any
 
-from yourcall.handlers.claude import edits
+from yourcall.handlers.claude.marks import AFTER_TOOL, HOOK_START, Mark, edit_remark
 
 BEFORE_TOOL = ("PreToolUse", "PermissionRequest")
 
@@ -19,8 +20,10 @@ def run(env_file: str | Path | None = None, timeout: str | float | None = None) 
         if not isinstance(event, dict):
             raise ValueError("stdin must hold one of Claude Code's hook events, as a JSON object")
         name = event.get("hook_event_name")
-        if name in edits.AFTER_TOOL and edits.was_marked(event):
-            print(json.dumps({"hookSpecificOutput": edits.telling(name, event["tool_input"])}))
+        if name in AFTER_TOOL:
+            _after_tool(event)
+        elif name == "PermissionRequest" and Mark.hosted(event.get("tool_input")).is_there(HOOK_START):
+            _give_up("yourcall is asking about this call already")
         elif name in BEFORE_TOOL:
             # Only now: the events above come after every tool call, and must cost next to nothing.
             from yourcall.handlers.claude.events import answer_on_stdout
@@ -40,6 +43,13 @@ def main(arguments: list[str]) -> None:
         _give_up("the options are --env-file FILE and --timeout SECONDS")
     else:
         run(options.get("--env-file"), options.get("--timeout"))
+
+
+def _after_tool(event: dict[str, Any]) -> None:
+    Mark.awaited(event).take()
+    ran = event.get("tool_input")
+    if any(Mark.edited(event.get(scope), ran).take() for scope in ("tool_use_id", "session_id")):
+        print(json.dumps({"hookSpecificOutput": edit_remark(event["hook_event_name"], ran)}))
 
 
 def _split(argument: str) -> list[str]:

@@ -15,8 +15,8 @@ from pathlib import Path
 from typing import Any
 
 from yourcall.errors import BadInput
-from yourcall.handlers.claude.edits import AFTER_TOOL
 from yourcall.handlers.claude.hook import BEFORE_TOOL
+from yourcall.handlers.claude.marks import AFTER_TOOL
 from yourcall.handlers.claude.permission import QUESTION_TOOL
 from yourcall.reader import MIN_MODEL_TIMEOUT, load_json
 from yourcall.request import DEFAULT_TIMEOUT

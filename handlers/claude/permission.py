@@ -3,11 +3,13 @@
 The hook, the SDK's callback and the permission-prompt tool differ only in how they wrap these two steps.
 """
 
+import asyncio
 import re
 from typing import Any, Unpack
 
 from yourcall.errors import BadInput
 from yourcall.handler import AskOptions
+from yourcall.handlers.claude.marks import HOOK_START, Mark
 from yourcall.handlers.dialects import answer_in_dialect
 from yourcall.handlers.outcomes import describe
 from yourcall.handlers.tools import Tool
@@ -48,6 +50,13 @@ def read(tool_name: object, tool_input: object, **options: Unpack[AskOptions]) -
     if not isinstance(tool_name, str) or not isinstance(tool_input, dict):
         raise BadInput("a tool call needs the tool's name, and its input as an object")
     return read_model_call({"tool_name": tool_name, "tool_input": tool_input}, **options)
+
+
+def keep_hook_out(tool_input: object) -> None:
+    """The mark outlasts even a quick answer, since the hook may still be starting."""
+    mark = Mark.hosted(tool_input)
+    mark.leave()
+    asyncio.get_running_loop().call_later(HOOK_START, mark.take)
 
 
 def verdict(tool_name: str, tool_input: dict[str, Any], request: Request, result: Result) -> Verdict:

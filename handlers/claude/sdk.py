@@ -13,7 +13,8 @@ from claude_agent_sdk.types import HookEvent
 
 from yourcall.errors import BadInput, YourcallError
 from yourcall.handler import AskOptions, QuestionHandler
-from yourcall.handlers.claude import edits, permission
+from yourcall.handlers.claude import permission
+from yourcall.handlers.claude.marks import AFTER_TOOL, edit_remark
 from yourcall.handlers.outcomes import describe_error
 
 _UNCHECKED = "Auto mode's safety check did not run on this call."
@@ -32,7 +33,7 @@ class Permissions:
         self._options = options
         self._edited: set[str | None] = set()
         self.hooks: dict[HookEvent, list[HookMatcher]] = {
-            event: [HookMatcher(hooks=[self._after_tool])] for event in edits.AFTER_TOOL
+            event: [HookMatcher(hooks=[self._after_tool])] for event in AFTER_TOOL
         }
         """For `ClaudeAgentOptions(hooks=...)`. Without them Claude does not hear that a call was edited."""
 
@@ -41,6 +42,7 @@ class Permissions:
     ) -> PermissionResult:
         try:
             request = permission.read(name, tool_input, **(self._options | {"context": self._why(context)}))
+            permission.keep_hook_out(tool_input)
             result = await self._human.ask(request)
             verdict = permission.verdict(name, tool_input, request, result)
         except YourcallError as error:
@@ -61,4 +63,4 @@ class Permissions:
         if call_id not in self._edited:
             return {}
         self._edited.remove(call_id)
-        return {"hookSpecificOutput": edits.telling(event["hook_event_name"], event["tool_input"])}
+        return {"hookSpecificOutput": edit_remark(event["hook_event_name"], event["tool_input"])}

@@ -14,7 +14,8 @@ from pydantic import BeforeValidator, Field
 
 from yourcall.errors import NotFound, YourcallError
 from yourcall.handler import AskOptions, QuestionHandler
-from yourcall.handlers.claude import edits, permission
+from yourcall.handlers.claude import permission
+from yourcall.handlers.claude.marks import Mark
 from yourcall.handlers.mcp.asks import Asks
 from yourcall.handlers.mcp.stdio import stdio
 from yourcall.handlers.outcomes import describe, describe_error
@@ -159,10 +160,11 @@ class _Tools:
                 timeout=self._config.timeout or DEFAULT_TIMEOUT,
                 lease=permission.LEASE,
             )
+            permission.keep_hook_out(arguments["input"])
             result = await _with_progress(context, self._human.ask(request), "Waiting for a decision")
             verdict = permission.verdict(arguments["tool_name"], arguments["input"], request, result)
             if permission.was_edited(result):
-                edits.mark(arguments.get("tool_use_id"), verdict["updatedInput"])
+                Mark.edited(arguments.get("tool_use_id"), verdict["updatedInput"]).leave()
         except YourcallError as error:
             verdict = permission.denial(describe_error(error))
         return types.CallToolResult(content=[types.TextContent(text=json.dumps(verdict))])

@@ -14,6 +14,7 @@ from tests.claude.events import QUESTIONS
 from tests.claude.model import ScriptedModel
 from tests.docs import examples, run
 from tests.processes import missing, running, yourcall
+from yourcall.handlers.claude.install import install
 
 CALLS = (
     ("AskUserQuestion", QUESTIONS),
@@ -71,14 +72,17 @@ async def test_the_sdk_example(claude, model, project, telegram, ada):
     assert_all_was_heard(model, project)
 
 
-async def test_the_print_mode_example(claude, model, project, telegram, ada):
+@pytest.mark.parametrize("hooked", [False, True])
+async def test_the_print_mode_example(claude, model, project, telegram, ada, hooked):
+    if hooked:
+        install()
     (command,) = (block for block in examples("claude-code.md", "sh") if block.startswith("claude -p"))
     words = shlex.split(command.replace("\\\n", ""))
     async with running(*words[1:], command=[claude]) as process:
         done, _ = await asyncio.gather(process.finished(), answer_edit_and_reject(telegram, ada))
     assert (done.code, done.out.strip()) == (0, "Done")
-    assert_all_was_heard(model, project, edit=False)
-    assert all("Claude Code · shop" in card.text for card in telegram.messages if card.edits)
+    assert_all_was_heard(model, project, edit=hooked)
+    assert sum("Claude Code · shop" in message.text for message in telegram.messages) == len(CALLS)
 
 
 async def test_the_installed_hooks(claude, model, project, telegram, ada, home):
@@ -105,3 +109,19 @@ async def test_the_installed_hooks(claude, model, project, telegram, ada, home):
     assert sum("Claude Code · shop" in message.text for message in telegram.messages) == len(CALLS)
     assert (await yourcall(*undo[1:])).code == 0
     assert json.loads((home / ".claude" / "settings.json").read_text()) == {}
+
+
+async def test_an_answer_at_the_terminal_closes_the_card(claude, model, telegram):
+    install()
+    model.calls = CALLS[1:2]
+
+    async def terminal(*_):
+        await telegram.card("touch proposed")
+        return claude_agent_sdk.PermissionResultAllow()
+
+    options = claude_agent_sdk.ClaudeAgentOptions(
+        can_use_tool=terminal, setting_sources=["user"], permission_mode="default"
+    )
+    async with claude_agent_sdk.ClaudeSDKClient(options) as client:
+        await client.query("Go")
+        await telegram.closed("Cancelled")
