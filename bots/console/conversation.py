@@ -11,6 +11,7 @@ from yourcall.card import Line, Role
 from yourcall.errors import Unavailable
 from yourcall.ids import new_id
 from yourcall.present import prompt_of
+from yourcall.wording import answer_text
 from yourcall.words import say
 
 _RETRYING = 1.0
@@ -29,7 +30,7 @@ class Conversation:
         self._bot = bot
         self._person = person
         self._message = message
-        self._shown: list[Line] = []
+        self._shown: Menu | None = None
 
     async def hold(self, open_screen: Callable[[], Screen]) -> None:
         try:
@@ -73,13 +74,18 @@ class Conversation:
                 await asyncio.sleep(_RETRYING)
 
     def _show(self, screen: Screen, menu: Menu) -> None:
-        if not menu.ask.is_open and self._shown:
+        ask, before, self._shown = menu.ask, self._shown, menu
+        if before is None:
+            screen.show(menu.body)
+        elif not ask.is_open:
             # The rest of a closed card stands just above.
             outcome = (line for line in menu.body if line.role in (Role.ITEM, Role.STATUS))
-            screen.show([line for line in outcome if line not in self._shown])
-        elif menu.body != self._shown:
+            screen.show([line for line in outcome if line not in before.body])
+        elif menu.body != before.body:
+            left = before.ask.question
+            if left and left != ask.question and (answer := ask.state.answers.get(left.id)):
+                screen.show([Line(Role.ITEM, answer_text(left, answer, ask.locale), "→")])
             screen.show(menu.body)
-        self._shown = menu.body
 
     async def _listen(self, screen: Screen, menu: Menu, last: Reaction) -> list[Act]:
         if menu.ask.state.draft.reading:

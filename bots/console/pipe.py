@@ -11,6 +11,7 @@ from yourcall.bots.console.screen import Screen, text_of
 from yourcall.buttons import Verb
 from yourcall.card import Line, Prompt, Role
 from yourcall.questions import MAX_TEXT
+from yourcall.routing import in_terminal
 from yourcall.text import one_line, visible
 from yourcall.words import Locale, say
 
@@ -56,7 +57,7 @@ class Pipe(Screen):
             except UnicodeDecodeError:
                 print(f"⚠️ {say('console.not_utf8', locale)}", end="", file=sys.stderr)
             finally:
-                if not (text and os.isatty(0)):  # a terminal has echoed it already
+                if not (text and in_terminal()):  # a terminal has echoed it already
                     _write(one_line(text, 200))
         raise EOFError(f"{_MOST_LINES:,} lines of the console's input brought no answer")
 
