@@ -31,21 +31,12 @@ _OUTCOMES = {
 def ask(arguments: Namespace) -> Exit:
     settings, data = Settings.load(arguments.env_file), _questions(arguments)
     request = read_request(data, **_ask_fields(arguments))
-    if dialect := getattr(arguments, "dialect", None):
-        from yourcall.handlers.dialects import DIALECTS, answer_in_dialect
-
-        if dialect not in ("auto", *DIALECTS):
-            raise BadInput(f"--dialect: use one of auto, {', '.join(DIALECTS)}")
+    if "dialect" in arguments:
+        return _ask_in_dialect(
+            data, request, settings, None if arguments.dialect == "auto" else arguments.dialect
+        )
     result = run(put(request, settings))
-    if dialect:
-        with suppress(NotAnswered):
-            answer = answer_in_dialect(data, request, result, None if dialect == "auto" else dialect)
-            if isinstance(answer, str):
-                emit(answer)
-            else:
-                emit_json(answer)
-    else:
-        _print(request, result, whole=arguments.json)
+    _print(request, result, whole=arguments.json)
     return verdict(request, result)
 
 
@@ -87,6 +78,22 @@ def verdict(request: Request, result: Result) -> Exit:
         elif detail and detail.args is not None:
             complain(f"approved by {detail.by} only with edits, which --json shows")
     return Exit.FAILED if request.has_approval and not result.approved else Exit.OK
+
+
+def _ask_in_dialect(data: Any, request: Request, settings: Settings, dialect: str | None) -> Exit:
+    from yourcall.handlers.dialects import answer_in_dialect
+
+    # A dialect that does not fit is refused now, not after somebody has answered.
+    with suppress(NotAnswered):
+        answer_in_dialect(data, request, Result(id="", status=Status.CANCELLED), dialect)
+    result = run(put(request, settings))
+    with suppress(NotAnswered):
+        answer = answer_in_dialect(data, request, result, dialect)
+        if isinstance(answer, str):
+            emit(answer)
+        else:
+            emit_json(answer)
+    return verdict(request, result)
 
 
 def _print(request: Request, result: Result, *, whole: bool) -> None:

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import signal
+import threading
 from argparse import Namespace
 from collections.abc import Callable, Coroutine
 from contextlib import ExitStack
@@ -46,7 +47,7 @@ async def _stoppable(work: Coroutine[Any, Any, T]) -> T:
             task.cancel()
 
     with ExitStack() as restoring:
-        for number in _STOPS:
+        for number in _STOPS if threading.current_thread() is threading.main_thread() else ():
             if signal.getsignal(number) is not signal.SIG_IGN:  # as it is under nohup
                 before = signal.signal(number, lambda *_: task.get_loop().call_soon_threadsafe(stop))
                 restoring.callback(signal.signal, number, before)
