@@ -25,10 +25,11 @@ class Answers(Model):
 
     @model_validator(mode="after")
     def _says_one_thing(self) -> Self:
-        if self.decline and (self.answers or self.confirm):
-            raise ValueError("decline: it goes without answers or confirm")
-        if not (self.answers or self.confirm or self.decline or self.take_over):
+        acts = bool(self.answers or self.confirm) + self.decline + self.take_over
+        if acts == 0:
             raise ValueError("answers: give at least one, or set confirm, decline or takeOver")
+        if acts > 1:
+            raise ValueError(f"{'decline' if self.decline else 'takeOver'}: send it by itself")
         return self
 
 

@@ -11,7 +11,7 @@ from aiohttp import web
 from pydantic import BaseModel
 from pydantic_core import from_json
 
-from yourcall.bot import Person
+from yourcall.bot import Person, Reaction
 from yourcall.bots.web.access import HEADERS
 from yourcall.bots.web.bot import WebBot
 from yourcall.buttons import Button, Verb
@@ -62,7 +62,6 @@ class Api:
         return _respond(_described(await self._bot.find(person, request.match_info["id"])))
 
     async def _answer(self, request: web.Request, person: Person) -> web.Response:
-        ask_id = request.match_info["id"]
         try:
             body = from_json((await request.read()).removeprefix(codecs.BOM_UTF8), allow_inf_nan=False)
         except web.HTTPRequestEntityTooLarge:
@@ -71,26 +70,17 @@ class Api:
             return _refusal(HTTPStatus.BAD_REQUEST, "malformed", f"the body is not JSON: {error}")
         with refusing():
             given = Answers.model_validate(body)
-        if notice := await self._take(person, ask_id, given):
+        waiting = await self._bot.find(person, request.match_info["id"])
+        if notice := (await self._take(person, waiting, given)).notice:
             return _refusal(HTTPStatus.CONFLICT, "not_taken", notice)
         return await self._show(request, person)
 
-    async def _take(self, person: Person, ask_id: str, given: Answers) -> str | None:
-        """Returns why not, if the answers were not taken."""
-        bot = self._bot
-        waiting = await bot.find(person, ask_id)
-        holder = waiting.ask.state.holder
-        if given.take_over and holder and holder.id != person.id:
-            if notice := await self._tap(person, waiting, Verb.TAKE_OVER):
-                return notice
-            waiting = await bot.find(person, ask_id)
-        if given.decline:
-            return await self._tap(person, waiting, Verb.DECLINE)
-        return (await bot.desk.submit(bot, person, ask_id, given.answers, confirm=given.confirm)).notice
-
-    async def _tap(self, person: Person, waiting: Waiting, verb: Verb) -> str | None:
-        button = Button(waiting.ask.id, waiting.ask.state.step, verb)
-        return (await self._bot.press(person, waiting, button)).notice
+    async def _take(self, person: Person, waiting: Waiting, given: Answers) -> Reaction:
+        bot, ask = self._bot, waiting.ask
+        if given.decline or given.take_over:
+            verb = Verb.DECLINE if given.decline else Verb.TAKE_OVER
+            return await bot.press(person, waiting, Button(ask.id, ask.state.step, verb))
+        return await bot.desk.submit(bot, person, ask.id, given.answers, confirm=given.confirm)
 
 
 def _described(waiting: Waiting) -> InboxAsk:

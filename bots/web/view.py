@@ -77,6 +77,8 @@ class View:
 
 def view_of(waiting: Waiting, notice: str | None = None, unsent: Mapping[Button, str] | None = None) -> View:
     ask, card, kept = waiting.ask, waiting.card, dict(unsent or {})
+    problem = ask.state.draft.problem
+    notice = notice or (harmless(problem.text(ask.locale)) if problem else None)
     view = View(waiting, notice, exits=[*_more_time(ask), *card.exits])
     for control in card.choices + card.actions:
         match control.button.verb:

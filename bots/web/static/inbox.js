@@ -10,6 +10,7 @@ const byId = (id) => document.getElementById(id);
 const pause = (ms) => new Promise((resume) => setTimeout(resume, ms));
 const openCards = () => [...list.querySelectorAll(".card.open")];
 const boxesOf = (card) => [...card.querySelectorAll('[name^="text:"]')];
+const gist = (card) => [...card.querySelectorAll("h2, .status")].map((line) => line.textContent).join(" ");
 const isTyped = (box) => box.value !== untouched(box) || "kept" in box.dataset;
 const untouched = (box) => box.defaultValue.replace(/\r\n?/g, "\n");
 
@@ -63,7 +64,11 @@ function morph(old, fresh) {
   const wanted = new Set([...fresh.children].map((child) => child.id));
   for (const child of [...old.children]) if (child.id && !wanted.has(child.id)) child.remove();
   let cursor = old.firstChild;
-  const drop = () => (cursor = [cursor.nextSibling, cursor.remove()][0]);
+  const drop = () => {
+    const dropped = cursor;
+    cursor = cursor.nextSibling;
+    dropped.remove();
+  };
   for (const child of [...fresh.childNodes]) {
     const twin = child.id && [...old.children].find(({ id }) => id === child.id);
     while (twin && cursor !== twin) drop();
@@ -112,7 +117,9 @@ function rescue(card, text, isBeingTyped) {
 // A click that was aimed at one button must not land on another that has just taken its place.
 function rearrange(change) {
   const looks = (card) =>
-    [...card.querySelectorAll("button:not(.unseen)")].map((one) => one.value + one.getBoundingClientRect().top).join();
+    [...card.querySelectorAll("button:not(.unseen)")]
+      .map((button) => `${button.value} ${button.getBoundingClientRect().top}`)
+      .join();
   const before = new Map(openCards().map((card) => [card, looks(card)]));
   change();
   for (const card of openCards()) {
@@ -156,7 +163,6 @@ const sending = new Map(); // by card
 
 async function send(card, form, submitter) {
   const sent = new Map(boxesOf(card).map((box) => [box, box.value]));
-  const known = new Set(boxesOf(card));
   try {
     const body = new URLSearchParams(new FormData(form, submitter));
     const reply = await call(form.action, { method: "POST", body });
@@ -166,12 +172,19 @@ async function send(card, form, submitter) {
   }
   const notice = card.querySelector(".notice");
   if (document.activeElement === card) {
-    const box = boxesOf(card).find((box) => !known.has(box) && box.checkVisibility?.());
+    // Where typing is all there is to do next, go straight to it.
+    const box = boxesOf(card).find((box) => !sent.has(box) && !box.closest("details"));
     if (!card.querySelector(".choices")) box?.focus();
     if (card.getBoundingClientRect().top < 0) card.scrollIntoView();
   }
   if (notice.textContent) notice.scrollIntoView({ block: "nearest" });
-  announce(notice.textContent || card.querySelector(card.matches(".open") ? "h2" : ".status").textContent);
+  announce(notice.textContent || gist(card));
+}
+
+// Outcomes stay to be read, but must not push the only open ask off the screen.
+function makeRoom() {
+  const spent = [...list.querySelectorAll(".card:not(.open, :focus-within, :has(textarea, input))")];
+  for (const card of spent.slice(0, openCards().length ? -CLOSED_KEPT : undefined)) card.remove();
 }
 
 function take({ cards, gone, next }) {
@@ -179,11 +192,12 @@ function take({ cards, gone, next }) {
   for (const fresh of cards.map(parse)) {
     const card = byId(fresh.id);
     if (!card) {
+      makeRoom();
       list.append(fresh);
-      announce(`${arrived} ${fresh.querySelector("h2").textContent}`);
+      announce(`${arrived} ${gist(fresh)}`);
     } else if (Number(fresh.dataset.version) > Number(card.dataset.version)) {
       update(card, fresh);
-      if (!card.matches(".open")) announce(`${card.querySelector("h2").textContent} ${card.querySelector(".status").textContent}`);
+      if (!card.matches(".open")) announce(gist(card));
     }
   }
   for (const id of gone) {
@@ -191,8 +205,6 @@ function take({ cards, gone, next }) {
     if (card && boxesOf(card).some(isTyped)) card.classList.remove("open");
     else card?.remove();
   }
-  const spent = [...list.querySelectorAll(".card:not(.open, :focus-within, :has(textarea, input))")];
-  for (const card of spent.slice(0, -CLOSED_KEPT)) card.remove();
 }
 
 async function follow() {
@@ -200,9 +212,10 @@ async function follow() {
     const { after, next } = list.dataset;
     const cards = openCards().map(({ dataset }) => `${dataset.id}.${dataset.version}`);
     const query = new URLSearchParams({ cards, next, ...(after !== undefined && { after }) });
-    // A hidden tab only looks in now and then: browsers allow a site just six connections.
+    // A glance is answered at once. Hidden tabs must not use up a browser's six connections to a site.
+    if (document.hidden || failures) query.set("glance", "");
     try {
-      const news = await call(`${base}/live?${query}${document.hidden ? "&glance" : ""}`);
+      const news = await call(`${base}/live?${query}`);
       skew = news.now * 1000 - Date.now();
       await Promise.all(sending.values()); // the reply to a form knows best what became of its text
       rearrange(() => take(news));
