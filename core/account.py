@@ -65,15 +65,16 @@ class Account:
 
     async def wait(self, ask_id: str, timeout: float | None = None) -> Result:
         ask, waiters = await self._own(ask_id), self._engine.waiters
-        if ask.is_open and timeout != 0:
-            with waiters.expecting(ask) as futures:
-                # It may have settled between the read and now.
-                if not await self._store.asks.settled_among([ask_id]):
-                    with suppress(TimeoutError):
-                        async with asyncio.timeout(timeout):
-                            return result_of(await waiters.settled(futures))
-            ask = await self._own(ask_id)
-        return result_of(ask)
+        if not ask.is_open or timeout == 0:
+            return result_of(ask)
+        with waiters.expecting(ask_id, [question.id for question in ask.request.questions]) as futures:
+            del ask  # up to a megabyte, for a wait that may take hours
+            # It may have settled between the read and now.
+            if not await self._store.asks.settled_among([ask_id]):
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(timeout):
+                        return result_of(await waiters.settled(futures))
+        return result_of(await self._own(ask_id))
 
     async def cancel(self, ask_id: str) -> Result:
         await self._own(ask_id)

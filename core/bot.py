@@ -134,6 +134,9 @@ class Bot(ABC):
     threaded: ClassVar[bool] = False
     """Whether a reply names only its thread's root, as on Slack, and not the message that it answers."""
 
+    editable: ClassVar[bool] = False
+    """Whether `update` edits any of its messages in place, and raises Gone for one that has been deleted."""
+
     local: ClassVar[bool] = False
     """Whether its cards vanish with the process. Its asks have no timeout unless they state one."""
 

@@ -3,7 +3,7 @@
 import asyncio
 import inspect
 import logging
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import AsyncExitStack, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self, TypedDict, TypeVar, Unpack
@@ -82,6 +82,7 @@ class QuestionHandler:
         self._extractor = extractor
         self._clock = clock
         self._stack = AsyncExitStack()
+        self._withdrawals: set[asyncio.Task[None]] = set()
         self._service: Service | None = None
 
     async def __aenter__(self) -> Self:
@@ -96,8 +97,9 @@ class QuestionHandler:
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        self._service = None
-        await self._stack.aclose()
+        async with self._stack:
+            self._service = None
+            await asyncio.gather(*self._withdrawals)
 
     @property
     def service(self) -> Service:
@@ -189,15 +191,23 @@ class QuestionHandler:
                     with suppress(Unavailable):
                         await self.service.renew(result.id)
         except asyncio.CancelledError:
-            with suppress(YourcallError, TimeoutError):
-                async with asyncio.timeout(_WITHDRAWING):
-                    submitted = await submitting
-                    if request.key is None:
-                        await self.service.cancel(submitted.id)
+            # A task of its own, as anyio cancels a caller again at its every await.
+            withdrawing = asyncio.create_task(_withdraw(self.service, request, submitting))
+            self._withdrawals.add(withdrawing)
+            withdrawing.add_done_callback(self._withdrawals.discard)
+            await asyncio.shield(withdrawing)
             raise
         if callback := on_answer or self._on_answer:
             await _announce(result, callback)
         return result
+
+
+async def _withdraw(service: Service, request: Request, submitting: Awaitable[Result]) -> None:
+    with suppress(YourcallError, TimeoutError):
+        async with asyncio.timeout(_WITHDRAWING):
+            submitted = await submitting
+            if request.key is None:
+                await service.cancel(submitted.id)
 
 
 async def _announce(result: Result, on_answer: OnAnswer) -> None:

@@ -188,7 +188,7 @@ class _Redirected(Account):
             "callback_url": None,
         }
         # Stated outright, or they would be lifted as they are for a terminal.
-        timing = {"timeout": request.timeout, "remind_every": request.remind_every}
+        timing = {"timeout": request.timeout, "remind_every": request.remind_every, "lease": None}
         return await super().submit(request.model_copy(update=addressing | timing))
 
 

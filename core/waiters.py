@@ -1,7 +1,7 @@
 """The agents that wait in this process. The store is the truth; these futures only wake them."""
 
 import asyncio
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from yourcall.errors import Unavailable
@@ -28,16 +28,16 @@ class Waiters:
         return list(self._waiting)
 
     @contextmanager
-    def expecting(self, ask: Ask) -> Iterator[Futures]:
+    def expecting(self, ask_id: str, question_ids: Iterable[str]) -> Iterator[Futures]:
         loop = asyncio.get_running_loop()
-        futures: Futures = {question.id: loop.create_future() for question in ask.request.questions}
-        self._waiting.setdefault(ask.id, []).append(futures)
+        futures: Futures = {question_id: loop.create_future() for question_id in question_ids}
+        self._waiting.setdefault(ask_id, []).append(futures)
         try:
             yield futures
         finally:
-            self._waiting[ask.id].remove(futures)
-            if not self._waiting[ask.id]:
-                del self._waiting[ask.id]
+            self._waiting[ask_id].remove(futures)
+            if not self._waiting[ask_id]:
+                del self._waiting[ask_id]
 
     @staticmethod
     async def settled(futures: Futures) -> Ask:

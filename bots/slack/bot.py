@@ -25,6 +25,7 @@ _UPDATES = Rate("chat.update", per_second=50 / 60, burst=20)
 
 class SlackBot(Bot):
     scheme = SCHEME
+    editable = True
     capacity = render.CAPACITY
     threaded = True
 

@@ -26,6 +26,7 @@ _OVERALL = Rate("all", per_second=30, burst=20)
 
 class TelegramBot(Bot):
     scheme = SCHEME
+    editable = True
     capacity = render.CAPACITY
 
     def __init__(self, config: TelegramConfig, public_url: str | None = None) -> None:
