@@ -92,7 +92,7 @@ class Station:
 
     async def _listen(self) -> None:
         failures = 0
-        while True:
+        while self.courier.entitled:
             watcher = asyncio.create_task(self._watch())
             try:
                 await self.bot.listen()

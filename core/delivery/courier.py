@@ -18,7 +18,6 @@ from yourcall.ledger import Ledger
 from yourcall.store import Store
 from yourcall.store.database import Statement
 from yourcall.store.links import Kind, Link
-from yourcall.store.slots import Slot
 from yourcall.tasks import Tasks, backoff, log
 
 _RETRIES_IN_PLACE = 5
@@ -59,7 +58,8 @@ class Courier:
         self._tasks = Tasks()
         self._notes: Counter[str] = Counter()
         self._in_flight: set[asyncio.Future[None]] = set()
-        self._unsaved: list[tuple[Slot, list[Statement]]] = []
+        self._unsaved: list[list[Statement]] = []
+        self._held_up = False
         self._halting = False
         self.calls: Counter[str] = Counter()
         """How calls have ended: ok, rate_limited, transient or permanent."""
@@ -67,6 +67,11 @@ class Courier:
     @property
     def backlog(self) -> int:
         return len(self._jobs)
+
+    @property
+    def entitled(self) -> bool:
+        """The lock may be lost a while before the halt, and two couriers would undo each other's edits."""
+        return not self._halting and (self._bot.local or self._store.database.holds(self._bot.identity))
 
     def wake(self, ask_id: str, destination: str) -> None:
         if job := self._jobs.get((ask_id, destination)):
@@ -83,8 +88,7 @@ class Courier:
     async def recall(self) -> None:
         """Store what was sent just before a halt, so that whoever is on duty now can close those cards."""
         while self._unsaved:
-            slot, statements = self._unsaved[0]
-            await self._store.write(*statements, self._store.slots.touch(slot), announce=slot.ask_id)
+            await self._store.write(*self._unsaved[0])
             del self._unsaved[0]
 
     async def move(self, chat: str, new_chat: str) -> None:
@@ -118,12 +122,15 @@ class Courier:
 
     async def _converge(self, job: _Job) -> None:
         try:
-            while not self._halting:
+            while self.entitled:
                 try:
                     if not await self._advance(job) and not job.stale:
+                        self._held_up = False
                         return
                 except Unavailable as error:
-                    log.warning("delivery is held up: %s", error)
+                    if not self._held_up:
+                        log.warning("delivery is held up: %s", error)
+                    self._held_up = True
                     job.stale = True
                     await asyncio.sleep(1)
         except NotFound:
@@ -150,7 +157,7 @@ class Courier:
                 # The plan is renewed after each wait, which is what merges edits and drops needless posts.
                 if await self._is_next(job, step.call):
                     await self._pacer.spend(rates)
-                    if await self._is_next(job, step.call) and not self._halting:
+                    if await self._is_next(job, step.call) and self.entitled:
                         await self._send(job)
                 return True
             except BotError as error:
@@ -193,14 +200,12 @@ class Courier:
         with self._calling():
             statements = await plan.steps.pop(0).send()
             job.failures = 0
-            if plan.card_lost:
-                job.stale = True
-            elif not plan.steps:
-                job.in_doubt = False
-                statements.append(self._store.slots.clean(plan.slot))
-            await self._remember(plan.slot, statements)
+            job.stale |= plan.card_lost
+            job.in_doubt &= any(step.call is Call.UPDATE for step in plan.steps)
+            last = not (plan.steps or plan.card_lost)
+            await self._remember([*statements, self._store.slots.sent(plan.slot, last=last)])
 
-    async def _remember(self, slot: Slot, statements: list[Statement]) -> None:
+    async def _remember(self, statements: list[Statement]) -> None:
         """Insist, since a message that is forgotten is sent again."""
         try:
             while True:
@@ -209,7 +214,7 @@ class Courier:
                     return
                 await asyncio.sleep(0.25)
         except asyncio.CancelledError:
-            self._unsaved.append((slot, statements))
+            self._unsaved.append(statements)
             raise
 
     @contextmanager
@@ -219,7 +224,7 @@ class Courier:
         try:
             yield
             self.calls["ok"] += 1
-        except BotError:
+        except (BotError, Unavailable):
             raise
         except Exception as error:
             log.exception("the %s bot failed", self._bot.scheme)
@@ -286,4 +291,4 @@ class Courier:
         for slot in await self._store.slots.of(button.ask_id):
             if (slot.bot, slot.chat) == (bot, message.chat):
                 link = Link(bot, message, button.ask_id, slot.destination, Kind.NOTE, button.pack())
-                await self._remember(slot, [self._store.links.put(link)])
+                await self._remember([self._store.links.put(link)])

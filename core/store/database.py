@@ -48,6 +48,10 @@ class Database(ABC):
         """
 
     @abstractmethod
+    def holds(self, lock: str) -> bool:
+        """Whether it is held still, as far as this process can tell at once."""
+
+    @abstractmethod
     async def release(self, lock: str) -> None: ...
 
     async def changed_elsewhere(self) -> bool:

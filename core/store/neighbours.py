@@ -66,7 +66,7 @@ class Neighbours(asyncio.DatagramProtocol):
         """Take or keep a role. Its holder must call this well within every LEASE."""
         name = quote(role, safe="")
         file, pulse = self._folder / name, self._folder / f"{name}.pulse"
-        if name in self._held and self._held[name].inode != _stat(file, "st_ino"):
+        if name in self._held and not self.holds(role):
             self._unlock(name)
             return False
         if name not in self._held and not self._lock(name):
@@ -81,6 +81,10 @@ class Neighbours(asyncio.DatagramProtocol):
         with suppress(OSError):
             pulse.touch(mode=0o600)
         return True
+
+    def holds(self, role: str) -> bool:
+        held = self._held.get(quote(role, safe=""))
+        return held is not None and held.inode == _stat(held.lock.lock_file, "st_ino")
 
     def release(self, role: str) -> None:
         self._unlock(quote(role, safe=""))
@@ -138,8 +142,8 @@ class Neighbours(asyncio.DatagramProtocol):
         return [name for name in names if name.startswith(_BELL) and name != self._bell]
 
 
-def _stat(file: Path, field: str) -> int | None:
+def _stat(file: Path | str, field: str) -> int | None:
     try:
-        return int(getattr(file.stat(), field))
+        return int(getattr(os.stat(file), field))  # noqa: PTH116 - this runs at every call to a platform
     except FileNotFoundError:
         return None

@@ -152,7 +152,7 @@ class Postgres(Database):
 
     async def hold(self, lock: str) -> bool:
         if lock in self._held:
-            if self._held[lock].is_closed():
+            if not self.holds(lock):
                 del self._held[lock]
             return lock in self._held
         if not self._watch.connected:
@@ -165,6 +165,9 @@ class Postgres(Database):
             return lock in self._held
 
         return await self._on_watch(take)
+
+    def holds(self, lock: str) -> bool:
+        return lock in self._held and not self._held[lock].is_closed()
 
     async def release(self, lock: str) -> None:
         if (holder := self._held.pop(lock, None)) and not holder.is_closed():
@@ -251,8 +254,13 @@ class Postgres(Database):
     def _errand(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
         """Work that goes on though its caller is cancelled, and that `close` waits for."""
         self._errands.add(task := asyncio.create_task(work))
-        task.add_done_callback(self._errands.discard)
+        task.add_done_callback(self._finished)
         return task
+
+    def _finished(self, errand: asyncio.Task[Any]) -> None:
+        self._errands.discard(errand)
+        if not errand.cancelled():
+            errand.exception()  # if its caller has gone, asyncio would log it as a bug
 
 
 def _unavailable(error: Exception) -> Unavailable:

@@ -3,6 +3,7 @@
 from enum import StrEnum
 from typing import NamedTuple
 
+from yourcall.ids import serial
 from yourcall.state import Ask
 from yourcall.store.database import Database, Statement
 
@@ -20,7 +21,7 @@ class Slot(NamedTuple):
     chat: str
     stage: int = 0
     phase: str = Phase.OPEN.value
-    dirty: int = 1  # changes since the chat last caught up
+    dirty: int = 1  # 0 once the chat has caught up; else a mark, which is new with every change
     reminders: int = 0
     pages: str = ""  # a digest of the long text that was last sent
     pages_sent: int = 0
@@ -69,14 +70,18 @@ class Slots:
     def soil(ask: Ask) -> Statement:
         """Note that every place that shows the ask may lag behind it."""
         return Statement(
-            """UPDATE slots SET dirty = dirty + 1, phase = CASE phase WHEN 'closed' THEN phase ELSE ? END
+            """UPDATE slots SET dirty = ?, phase = CASE phase WHEN 'closed' THEN phase ELSE ? END
                 WHERE ask_id = ? AND stage <= ?""",
-            ((Phase.OPEN if ask.is_open else Phase.CLOSED).value, ask.id, ask.state.escalations),
+            (serial(), (Phase.OPEN if ask.is_open else Phase.CLOSED).value, ask.id, ask.state.escalations),
         )
 
     @staticmethod
-    def touch(slot: Slot) -> Statement:
-        return Statement(f"UPDATE slots SET dirty = dirty + 1 WHERE {_THIS}", slot[:3])
+    def sent(slot: Slot, *, last: bool) -> Statement:
+        """Note a call. If the slot has changed since it was read, what the call showed may be out of date."""
+        return Statement(
+            f"UPDATE slots SET dirty = CASE dirty WHEN ? THEN ? ELSE ? END WHERE {_THIS}",
+            (slot.dirty, 0 if last else slot.dirty, serial(), *slot[:3]),
+        )
 
     @staticmethod
     def clean(slot: Slot) -> Statement:
@@ -91,9 +96,9 @@ class Slots:
     @staticmethod
     def move(bot: str, chat: str, new_chat: str) -> Statement:
         return Statement(
-            """UPDATE slots SET chat = ?, dirty = dirty + 1, pages = ''
+            """UPDATE slots SET chat = ?, dirty = ?, pages = ''
                 WHERE bot = ? AND chat = ? AND phase = 'open'""",
-            (new_chat, bot, chat),
+            (new_chat, serial(), bot, chat),
         )
 
     async def _page(self, bot: str, chat: str | None, condition: str, beyond: str) -> list[Slot]:

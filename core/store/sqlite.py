@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
-from yourcall.errors import Unavailable
+from yourcall.errors import BadInput, Unavailable
 from yourcall.store.database import Database, Row, Statement
 from yourcall.store.neighbours import Neighbours
 
@@ -35,7 +35,10 @@ class _Write:
 
 class Sqlite(Database):
     def __init__(self, path: str) -> None:
-        self._path = None if path == MEMORY else Path(path).expanduser().resolve()
+        try:
+            self._path = None if path == MEMORY else Path(path).expanduser().resolve()
+        except (ValueError, RuntimeError) as error:
+            raise BadInput(f"YOURCALL_DATABASE: {path!a} is no path on this system: {error}") from None
         self._neighbours: Neighbours | None = None
         self._queue: list[_Write] = []
         self._writer: asyncio.Task[None] | None = None
@@ -83,6 +86,9 @@ class Sqlite(Database):
             return self._neighbours.hold(lock) if self._neighbours else True
         except OSError as error:
             raise self._unavailable(error) from None
+
+    def holds(self, lock: str) -> bool:
+        return self._neighbours.holds(lock) if self._neighbours else True
 
     async def release(self, lock: str) -> None:
         if self._neighbours:

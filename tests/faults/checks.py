@@ -33,7 +33,7 @@ class Evidence:
     told: list[Result] = field(default_factory=list)  # each outcome that an agent was given
     cards: list[Posted] = field(default_factory=list)
     endings: set[str] = field(default_factory=set)  # all that a card ever said without buttons
-    neglected: int = 0  # cards that the store knew of, and that still had buttons when all was calm
+    neglected: list[str] = field(default_factory=list)  # known to the store, and yet left open
     stored: Result | None = None
     trail: list[Entry] = field(default_factory=list)
 
@@ -81,8 +81,8 @@ def approvals_without_a_tap(ask):
 
 
 def wrong_cards(ask):
-    if ask.neglected:
-        yield "a card that the store knew of was left open"
+    for card in ask.neglected:
+        yield f"a card that the store knew of was left open: {card}"
     for card in ask.cards:
         if card.buttons:
             yield f"a card still has buttons: {card.text!r}"

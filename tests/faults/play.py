@@ -69,11 +69,10 @@ class Play:
     async def _tap_strays(self, store, ask_id, ask):
         """A post whose response was lost leaves a card that nobody can find until it is tapped."""
         for card in [card for card in ask.cards if card.buttons]:
-            if any(
-                (link.message.chat, link.message.id) == (card.chat, card.id)
-                for link in await store.links.of(ask_id)
-            ):
-                ask.neglected += 1
+            links = await store.links.of(ask_id)
+            if any((link.message.chat, link.message.id) == (card.chat, card.id) for link in links):
+                trail = [(entry.at.isoformat(), entry.type) for entry in await store.asks.trail(ask_id)]
+                ask.neglected.append(f"{card.id}, edited {card.edits} times; {links}; {trail}")
             else:
                 self.strays += 1
                 platform, _, as_posted = self._origins[id(card)]

@@ -56,6 +56,21 @@ async def test_a_card_posted_as_the_database_went_away_is_not_forgotten(
     assert len(telegram.messages) == 1
 
 
+async def test_a_process_that_has_lost_its_lock_sends_nothing_more(postgres, slack, start, monkeypatch):
+    monkeypatch.setattr("yourcall.engine.POLL", 1000)  # it has yet to notice
+    former = await start(slack, database=postgres)
+    await slack.until(lambda: slack.delivery.sockets)
+    cluster().crash()
+    await cluster().start()
+    asked = await former.submit(CHOICE, to=slack.shared)
+    await former.service._engine.stations.by_scheme["slack"].courier.flush(20)
+    assert not slack.messages
+    successor = await start(slack, database=postgres)
+    await slack.card()
+    await successor.cancel(asked.id)
+    assert slack.messages == [await slack.closed("Cancelled")]
+
+
 async def test_a_change_made_as_the_last_two_processes_leave_reaches_the_card(
     telegram, environment, monkeypatch
 ):

@@ -10,7 +10,7 @@ from types import SimpleNamespace
 import pytest
 
 from tests.store.samples import NOW, add, new_ask
-from yourcall.errors import Unavailable
+from yourcall.errors import BadInput, Unavailable
 from yourcall.result import Status
 from yourcall.store import Store, neighbours, sqlite
 from yourcall.store.database import Statement
@@ -87,6 +87,12 @@ async def test_what_is_no_database_is_named_and_left_alone(tmp_path, kind):
     with pytest.raises(Unavailable, match=re.escape(f"cannot use the database {path}")):
         await Store(str(path)).__aenter__()
     assert kind == "folder" or path.read_text() == "Not a database. " * 100
+
+
+@pytest.mark.parametrize("path", ["~nobody-at-all/asks.db", "a\0b.db", "\ud800.db"])
+def test_a_path_that_cannot_exist_is_refused(path):
+    with pytest.raises(BadInput, match=r"YOURCALL_DATABASE: .* is no path on this system"):
+        Store(path)
 
 
 async def test_the_bells_of_dead_processes_are_swept_away(store, database, tmp_path, open_store):

@@ -120,6 +120,18 @@ async def test_a_slot_stays_dirty_if_its_ask_changed_since_it_was_read(store):
     assert await slots.dirty(BOT) == []
 
 
+async def test_a_late_report_from_a_former_holder_hides_no_change(store):
+    ask, slots = new_ask(), store.slots
+    await add(store, ask, slots.insert(read_by_both := slot_of(ask)))
+    await store.write(slots.sent(read_by_both, last=True))
+    assert await slots.dirty(BOT) == []
+    await settle(store, ask)
+    await store.write(slots.clean(read_by_both))
+    [slot] = await slots.dirty(BOT)
+    await store.write(slots.sent(slot, last=True), slots.sent(read_by_both, last=True))
+    assert await slots.dirty(BOT), "its copy of the card is still open"
+
+
 async def test_slots_are_paged_by_bot_or_by_chat(store):
     asks = [new_ask() for _ in range(4)]
     for ask, chat in zip(asks, "1212", strict=True):

@@ -39,7 +39,7 @@ CREATE TABLE slots (
     chat TEXT NOT NULL,
     stage INTEGER NOT NULL,
     phase TEXT NOT NULL,
-    dirty INTEGER NOT NULL,
+    dirty BIGINT NOT NULL,
     reminders INTEGER NOT NULL DEFAULT 0,
     pages TEXT NOT NULL DEFAULT '',
     pages_sent INTEGER NOT NULL DEFAULT 0,
