@@ -35,6 +35,4 @@ def text_of(line: Line) -> str:
     """An action stands behind a bar, so that no argument can pose as another, or as the card."""
     if line.role is Role.CODE:
         return "  │ " + line.plain.replace("\n", "\n  │     ")
-    if line.lead == "→":
-        return f"  → {line.text}"
     return "  " + line.plain.replace("\n", "\n    ") if line.role is Role.ITEM else line.plain

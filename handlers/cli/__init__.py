@@ -1,5 +1,8 @@
 """The `yourcall` command. Each subcommand imports only what it needs: agents start it for every question."""
 
+import atexit
+import gc
+import io
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -10,6 +13,9 @@ from yourcall.handlers.cli.output import Exit, complain
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    """Without `argv`, it takes the process for its own."""
+    if argv is None:
+        _own_process()
     arguments = parse(sys.argv[1:] if argv is None else argv)
     module, _, function = arguments.command.partition(".")
     try:
@@ -24,3 +30,13 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BrokenPipeError:
         sys.stdout = None  # or Python would try to flush it again as it exits
     return Exit.FAILED
+
+
+def _own_process() -> None:
+    # An answer must not be lost to a locale that cannot spell it.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    sys.stderr = sys.stderr or io.StringIO()  # `print` would take a missing one to mean stdout
+    # Imports make no garbage, and none is worth collecting on the way out.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)

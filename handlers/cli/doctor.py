@@ -5,7 +5,6 @@ import time
 from argparse import Namespace
 from collections.abc import AsyncIterator
 from difflib import get_close_matches
-from email.utils import parsedate_to_datetime
 
 import aiohttp
 
@@ -15,7 +14,7 @@ from yourcall.errors import BadInput, YourcallError
 from yourcall.handlers.cli.access import inbox_url
 from yourcall.handlers.cli.output import Exit, emit
 from yourcall.handlers.cli.running import run
-from yourcall.onboarding import Finding
+from yourcall.onboarding import Finding, check_clock
 from yourcall.reader import read_request
 from yourcall.routing import route
 from yourcall.settings import PREFIX, Settings
@@ -23,7 +22,6 @@ from yourcall.store import Store
 from yourcall.store.credentials import Bearer
 from yourcall.text import harmless
 
-_MOST_SKEW = 30
 _PATIENCE = aiohttp.ClientTimeout(total=10)
 
 
@@ -162,11 +160,4 @@ async def _readiness(subject: str, url: str) -> AsyncIterator[Finding]:
     else:
         yield Finding(subject, f"{url} is ready")
     if "Date" in response.headers:
-        yield _clock(time.time() - parsedate_to_datetime(response.headers["Date"]).timestamp())
-
-
-def _clock(skew: float) -> Finding:
-    if abs(skew) <= _MOST_SKEW:
-        return Finding("Clock", "agrees with the server's")
-    detail = f"{abs(skew):.0f} s {'ahead of' if skew > 0 else 'behind'} the server's"
-    return Finding("Clock", detail, "turn on network time on both machines")
+        yield check_clock("the server", response.headers["Date"])

@@ -1,5 +1,6 @@
 """`yourcall setup`: from nothing to a first tap."""
 
+import asyncio
 import os
 from argparse import Namespace
 from collections.abc import Mapping
@@ -12,12 +13,12 @@ from yourcall.handlers.cli.asking import put, verdict
 from yourcall.handlers.cli.dialogue import dialogue
 from yourcall.handlers.cli.output import Exit, remark
 from yourcall.handlers.cli.running import run
-from yourcall.onboarding import Dialogue, Guide
+from yourcall.onboarding import Dialogue, Guide, choose_who_may_answer
 from yourcall.reader import read_request, seconds
-from yourcall.request import ANYONE
 from yourcall.settings import Settings
 from yourcall.words import say
 
+_PAGE_LOADING = 1.0  # the browser fetches the page that shows its answer
 _CLAUDE_CODE = "claude-code"
 _CLAUDE_FLAGS = ("undo", "project", "timeout", "questions_only")
 # Known here so that the list needs no platform's SDK; a third party's guide goes by its scheme.
@@ -67,44 +68,27 @@ async def _web(settings: Settings, operator: Dialogue, host: str, port: int) -> 
 
     with bind(host, port) as listener:
         name = canonical_name(await operator.ask("Your name"))
-        settings = _adopt(settings, {"YOURCALL_TO": "web"}, operator, person=f"web:{name}")
+        allow = await choose_who_may_answer(settings, operator, f"web:{name}", shared=False)
+        settings = _adopt(settings, {"YOURCALL_TO": "web", "YOURCALL_ALLOW": allow}, operator)
         async with Engine(settings, serving=True) as engine, listening(engine, listener) as url:
             secret = await engine.store.credentials.issue(Bearer.PERSON, name)
             operator.say("Open this link, which is yours alone, and answer the question there.")
             operator.link(sign_in_link(settings.public_url or url, secret), qr=bool(settings.public_url))
             outcome = await _first_question(settings, operator)
+            await asyncio.sleep(_PAGE_LOADING)
     operator.say("The inbox is open whenever `yourcall serve` runs.")
     return outcome
 
 
-def _adopt(
-    settings: Settings, changes: dict[str, str | None], operator: Dialogue, person: str | None = None
-) -> Settings:
+def _adopt(settings: Settings, changes: Mapping[str, str | None], operator: Dialogue) -> Settings:
     """Save the changes, and return embedded settings in which they hold whatever the environment says."""
-    to, allow = changes.get("YOURCALL_TO") or "", settings.allow or [ANYONE]
-    if "YOURCALL_ALLOW" not in changes and ANYONE not in allow:
-        # A list from another platform would leave nobody here who may answer.
-        newcomer = person or _owner(settings, changes, to)
-        changes["YOURCALL_ALLOW"] = ",".join(dict.fromkeys([*allow, *filter(None, [newcomer])]))
     _save(settings, changes)
     operator.say(f"Saved in {settings.file}.")
-    for name, value in changes.items():
-        if name in os.environ and os.environ[name] != (value or ""):
-            operator.say(f"{name} is also set in your environment, which overrides the file: unset it.")
-    return _with(settings, changes)
-
-
-def _with(settings: Settings, changes: Mapping[str, str | None]) -> Settings:
     variables = {name: value or "" for name, value in changes.items()}
-    file = settings.file if settings.file.exists() else None
-    return Settings.load(file, {**os.environ, **variables, "YOURCALL_URL": ""})
-
-
-def _owner(settings: Settings, changes: Mapping[str, str | None], destination: str) -> str | None:
-    scheme, _, address = destination.partition(":")
-    bot = plugins.load("bots", scheme).from_settings(_with(settings, changes))
-    owner: str | None = bot.chat(address).owner
-    return owner
+    for name, value in variables.items():
+        if os.environ.get(name, value) != value:
+            operator.say(f"{name} is also set in your environment, which overrides the file: unset it.")
+    return Settings.load(settings.file, {**os.environ, **variables, "YOURCALL_URL": ""})
 
 
 def _save(settings: Settings, changes: Mapping[str, str | None]) -> None:

@@ -4,7 +4,6 @@ import asyncio
 import json
 import re
 import stat
-import time
 from types import SimpleNamespace
 
 import aiohttp
@@ -140,9 +139,8 @@ async def test_doctor_examines_the_server(cli, configure, environment, monkeypat
         configure(api_token="the-main-token")
         code, out, _ = await cli("doctor")
         assert code == 0 and "is ready" in out and "agrees with the server's" in out
-        monkeypatch.setattr("yourcall.handlers.cli.doctor.time", SimpleNamespace(time=lambda: 0))
+        monkeypatch.setattr("yourcall.onboarding.time", SimpleNamespace(time=lambda: 0))
         assert "behind the server's" in (await cli("doctor")).out
     with reserve_port() as nobody:
         configure(url="", public_url=f"http://127.0.0.1:{nobody.getsockname()[1]}")
-        monkeypatch.setattr("yourcall.handlers.cli.doctor.time", time)
         assert "Fix: start `yourcall serve`" in (await cli("doctor")).out
