@@ -29,7 +29,7 @@ def load_json(data: bytes | str) -> Any:
             _check_bytes(len(text.encode()))
         if not text.strip():
             raise ValueError('it is empty; send an object such as {"question": "Which region?"}')
-        value = _DECODER.decode(text)
+        value = _DECODER.decode(_unfenced(text))
         if text.count("[") + text.count("{") > MAX_DEPTH:
             check_depth(value)
         if "\\ud" in text or "\\uD" in text:
@@ -54,14 +54,19 @@ def decoded(value: Any, field: str) -> Any:
     """The list or object in a string that begins like one; anything else as it is."""
     if not isinstance(value, str) or not _OPENING.match(text := trim(value)):
         return value
-    if text.startswith("```"):
-        text = text.removeprefix("```").removeprefix("json").removesuffix("```")
     try:
         return load_json(text)
     except BadInput as error:
         raise BadInput(
             f"{field}: this string is {error}. Pass a real array or object, not a string"
         ) from None
+
+
+def _unfenced(text: str) -> str:
+    """Models wrap JSON in a Markdown fence."""
+    if not text.lstrip().startswith("```"):
+        return text
+    return text.strip().removeprefix("```").removeprefix("json").removesuffix("```")
 
 
 def _check_bytes(size: int) -> None:
@@ -72,7 +77,7 @@ def _check_bytes(size: int) -> None:
 def _cause(error: Exception) -> str:
     match error:
         case json.JSONDecodeError():
-            return f"line {error.lineno}, column {error.colno}: {error.msg.removesuffix(' at')}"
+            return f"line {error.lineno}, column {error.colno}: {_slip(error)}"
         case UnicodeDecodeError():
             line = error.object.count(b"\n", 0, error.start) + 1
             return f"line {line} is not {error.encoding.upper()}; save it as UTF-8"
@@ -81,6 +86,17 @@ def _cause(error: Exception) -> str:
         case RecursionError():
             return f"nested more than {MAX_DEPTH} levels deep"
     return str(error)
+
+
+def _slip(error: json.JSONDecodeError) -> str:
+    found = error.doc[error.pos : error.pos + 1]
+    if found in ("}", "]") and error.doc[: error.pos].rstrip().endswith(","):
+        return f"remove the comma before {found}"
+    if found in ("/", "#"):
+        return "JSON has no comments"
+    if found in ("'", "“", "”"):
+        return 'use straight double quotes (")'
+    return error.msg.removesuffix(" at")
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

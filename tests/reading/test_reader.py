@@ -331,6 +331,9 @@ def test_durations():
         (b'{\n"question": "Tea?",\n}', "line 3, column 1"),
         ('{\n"question": "Thé?"}'.encode("latin-1"), "line 2 is not UTF-8"),
         (b'{"timeout": NaN}', "NaN is not a finite"),
+        (b'{"options": ["a", ]}', "remove the comma before ]"),
+        (b'{\n// why\n"question": "a"}', "line 2, column 1: JSON has no comments"),
+        ("{“question”: “a”}", "straight double quotes"),
         (b"[1e999]", "not a finite"),
         (b"[" + b"9" * 5000 + b"]", "digits"),
         (b'["\\uD83D"]', "lone surrogate"),
@@ -348,6 +351,10 @@ def test_bad_json_is_refused_with_its_cause(data, message):
 
 def test_json_with_a_byte_order_mark_and_an_escaped_emoji():
     assert load_json('\ufeff["\\ud83c\\udf75"]') == ["🍵"]
+
+
+def test_json_in_a_markdown_fence():
+    assert load_json(b'```json\n["a"]\n```\n') == ["a"]
 
 
 def test_the_size_limit_holds_for_bytes_text_and_objects():
