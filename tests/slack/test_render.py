@@ -1,6 +1,5 @@
 """What Slack makes of a rendered card."""
 
-
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
