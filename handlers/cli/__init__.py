@@ -29,6 +29,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         complain("interrupted")
     except BrokenPipeError:
         sys.stdout = None  # or Python would try to flush it again as it exits
+    except OSError as error:
+        complain(str(error))
     return Exit.FAILED
 
 
@@ -36,7 +38,8 @@ def _own_process() -> None:
     # An answer must not be lost to a locale that cannot spell it.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
-    sys.stderr = sys.stderr or io.StringIO()  # `print` would take a missing one to mean stdout
+    # Either may be closed, and `print` would take a missing stderr to mean stdout.
+    sys.stdout, sys.stderr = sys.stdout or io.StringIO(), sys.stderr or io.StringIO()
     # Imports make no garbage, and none is worth collecting on the way out.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)

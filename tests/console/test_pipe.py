@@ -4,6 +4,7 @@ import sys
 import pytest
 
 from tests.simulators.telegram import TelegramSimulator
+from yourcall import QuestionHandler
 from yourcall.bots.console import ConsoleBot
 
 REGION = {"id": "region", "question": "Which region?", "options": ["EU", "US", "Asia"]}
@@ -183,6 +184,16 @@ async def test_an_ask_that_is_also_elsewhere_can_be_answered_there(start, pipe, 
         assert (await human.wait(asked.id)).values == {"region": "US"}
         if not input_ends:
             await shown("Answered by Ann")
+
+
+async def test_a_keyed_ask_is_shown_again_by_the_next_process(database, pipe, shown):
+    async with QuestionHandler(bots=[ConsoleBot()], database=database) as first:
+        asked = await first.submit(REGION, key="release-41")
+        await shown("Which region?")
+    pipe.write(b"2\n")
+    async with QuestionHandler(bots=[ConsoleBot()], database=database) as second:
+        result = await second.ask(REGION, key="release-41")
+    assert (result.id, result.values) == (asked.id, {"region": "US"})
 
 
 async def test_nobodys_text_is_an_escape(typing, capsys):
