@@ -64,6 +64,15 @@ class Account:
         return result_of(earlier), False
 
     async def wait(self, ask_id: str, timeout: float | None = None) -> Result:
+        result = await self._wait(ask_id, timeout)
+        if result.status is not Status.PENDING:
+            # The agent may print, or read stdin, at once: the console must have let go of the terminal.
+            for station in self._engine.stations:
+                if station.bot.local:
+                    await station.courier.flush(1)
+        return result
+
+    async def _wait(self, ask_id: str, timeout: float | None) -> Result:
         ask, waiters = await self._own(ask_id), self._engine.waiters
         if not ask.is_open or timeout == 0:
             return result_of(ask)

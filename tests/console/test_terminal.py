@@ -89,6 +89,17 @@ async def test_a_key_meant_for_a_card_that_has_closed_does_not_answer_the_next(h
         assert (await human.wait(second.id)).values == {"region": "US"}
 
 
+async def test_the_terminal_is_free_when_a_timeout_reaches_the_agent(human, clock):
+    async def agent():
+        return (await human.ask(REGION, timeout=60)).status, pty.restored, "Expired" in pty.text
+
+    with terminal() as pty:
+        asking = asyncio.create_task(agent())
+        await pty.sees("Open until")
+        await clock.advance(60)
+        assert await asking == ("expired", True, True)
+
+
 async def test_a_list_taller_than_the_terminal_scrolls(human):
     with terminal(rows=12) as pty:
         asking = asyncio.create_task(human.ask(REGION | {"options": [f"zone {n}" for n in range(1, 51)]}))
