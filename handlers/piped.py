@@ -1,12 +1,5 @@
 """For the MCP server and the hook: processes whose stdin and stdout belong to a program, not a person."""
 
-import asyncio
-import signal
-import sys
-from collections.abc import Coroutine
-from contextlib import suppress
-from typing import Any
-
 from yourcall.errors import BadInput
 from yourcall.settings import Settings
 
@@ -20,22 +13,3 @@ def destinations(settings: Settings) -> list[str] | None:
             "or set YOURCALL_TO to a destination such as slack:U123 or telegram:42"
         )
     return to or None
-
-
-def run_until_stopped(work: Coroutine[Any, Any, None]) -> None:
-    """A signal to stop cancels the work, which may then close its cards."""
-    if sys.platform == "win32":
-        with suppress(KeyboardInterrupt):
-            asyncio.run(work)
-        return
-    import uvloop
-
-    async def stoppable() -> None:
-        loop, task = asyncio.get_running_loop(), asyncio.ensure_future(work)
-        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-            # A second signal must not interrupt the tidying up, which is bounded anyway.
-            loop.add_signal_handler(number, lambda: task.cancelling() or task.cancel())
-        with suppress(asyncio.CancelledError):
-            await task
-
-    uvloop.run(stoppable())

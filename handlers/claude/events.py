@@ -13,7 +13,8 @@ from yourcall.handler import QuestionHandler
 from yourcall.handlers.claude import permission
 from yourcall.handlers.claude.marks import Mark, edit_remark
 from yourcall.handlers.outcomes import describe
-from yourcall.handlers.piped import destinations, run_until_stopped
+from yourcall.handlers.piped import destinations
+from yourcall.handlers.stopping import run_until_stopped
 from yourcall.reader import seconds
 from yourcall.request import Request
 from yourcall.result import Result, Status
@@ -43,7 +44,8 @@ def answer_on_stdout(event: Event, env_file: str | Path | None, timeout: str | f
             finally:
                 watching.cancel()
 
-    run_until_stopped(answer())
+    with suppress(KeyboardInterrupt):
+        run_until_stopped(answer())
 
 
 def read_event(event: Event, settings: Settings, timeout: str | float | None = None) -> Request:

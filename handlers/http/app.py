@@ -33,8 +33,7 @@ def build_app(engine: Engine) -> web.Application:
         *openapi.routes(engine.settings),
         *(visitors.host(route) for station in engine.stations for route in station.bot.routes()),
     ]
-    # Older releases of aiohttp refuse a body of exactly the limit.
-    app = web.Application(middlewares=[_answering(metrics)], client_max_size=MAX_REQUEST_BYTES + 1)
+    app = web.Application(middlewares=[_answering(metrics)], client_max_size=MAX_REQUEST_BYTES)
     # Some proxies strip PUBLIC_URL's path and some pass it on.
     for prefix in dict.fromkeys(["", unquote(urlsplit(engine.settings.public_url or "").path)]):
         app.add_routes(web.route(one.method, prefix + one.path, one.handler, **one.kwargs) for one in routes)

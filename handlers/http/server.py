@@ -4,7 +4,6 @@ import asyncio
 import errno
 import gc
 import os
-import signal
 import socket
 import sys
 from collections.abc import AsyncIterator
@@ -18,6 +17,7 @@ from yourcall.handlers.http import logs
 from yourcall.handlers.http.app import build_app
 from yourcall.handlers.http.descriptors import allow_many_sockets
 from yourcall.handlers.http.greeting import greeting
+from yourcall.handlers.stopping import run_until_stopped
 from yourcall.settings import Settings
 from yourcall.tasks import log
 
@@ -28,18 +28,14 @@ _FINISHING_REQUESTS = 3.0
 
 
 def run(settings: Settings, host: str, port: int) -> None:
-    """Serve until SIGINT or SIGTERM, as the whole of this process."""
+    """Serve until a signal says to stop, as the whole of this process."""
     logs.configure(settings)
     allow_many_sockets()
     # Modules live for ever and waiting requests for minutes, so most collections would find nothing.
     gc.freeze()
     gc.set_threshold(10_000)
-    if sys.platform == "win32":
-        new_event_loop = None
-    else:
-        from uvloop import new_event_loop
-    with asyncio.Runner(loop_factory=new_event_loop) as runner, suppress(KeyboardInterrupt):
-        runner.run(_until_signalled(settings, host, port))
+    with suppress(KeyboardInterrupt):
+        run_until_stopped(serve(settings, host, port), serving=True)
 
 
 async def serve(settings: Settings, host: str, port: int) -> None:
@@ -84,18 +80,3 @@ async def listening(engine: Engine, listener: socket.socket) -> AsyncIterator[st
         yield site.name
     finally:
         await runner.cleanup()
-
-
-async def _until_signalled(settings: Settings, host: str, port: int) -> None:
-    serving = asyncio.create_task(serve(settings, host, port))
-
-    def stop() -> None:
-        # A second signal must not cut the last card edits short; they take a few seconds at most.
-        if not serving.cancelling():
-            serving.cancel()
-
-    if sys.platform != "win32":
-        for number in (signal.SIGINT, signal.SIGTERM):
-            asyncio.get_running_loop().add_signal_handler(number, stop)
-    with suppress(asyncio.CancelledError):
-        await serving

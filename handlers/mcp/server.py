@@ -3,6 +3,7 @@
 import asyncio
 import json
 from collections.abc import Awaitable
+from contextlib import suppress
 from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
@@ -19,7 +20,8 @@ from yourcall.handlers.claude.marks import Mark
 from yourcall.handlers.mcp.asks import Asks
 from yourcall.handlers.mcp.stdio import stdio
 from yourcall.handlers.outcomes import describe, describe_error
-from yourcall.handlers.piped import destinations, run_until_stopped
+from yourcall.handlers.piped import destinations
+from yourcall.handlers.stopping import run_until_stopped
 from yourcall.handlers.tools import APPROVE, ASK, CANCEL, WAIT, Call, Tool, read_call
 from yourcall.reader import seconds
 from yourcall.reader.spelling import first
@@ -49,7 +51,8 @@ class McpConfig(Section):
 
 def run(settings: Settings) -> None:
     """Serve until stdin closes. Raises BadInput on bad settings."""
-    run_until_stopped(_serve(settings))
+    with suppress(KeyboardInterrupt):
+        run_until_stopped(_serve(settings), serving=True)
 
 
 def build_server(human: QuestionHandler) -> Server[Any]:

@@ -1,0 +1,46 @@
+"""Runs a process's work so that a signal unwinds it: cards are closed, and the terminal restored."""
+
+import asyncio
+import signal
+import sys
+import threading
+from collections.abc import Coroutine
+from contextlib import ExitStack
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+_STOPS = [stop for stop in signal.Signals if stop.name in ("SIGINT", "SIGTERM", "SIGHUP")]
+
+
+def run_until_stopped(work: Coroutine[Any, Any, T], *, serving: bool = False) -> T:
+    """Raises KeyboardInterrupt if a signal cut it short. Only `serving` repays the import of uvloop."""
+    try:
+        with asyncio.Runner(loop_factory=_fast_loop if serving else None) as runner:
+            return runner.run(_stoppable(work))
+    except asyncio.CancelledError:
+        raise KeyboardInterrupt from None
+
+
+def _fast_loop() -> asyncio.AbstractEventLoop:
+    if sys.platform == "win32":
+        return asyncio.new_event_loop()
+    import uvloop
+
+    return uvloop.new_event_loop()
+
+
+async def _stoppable(work: Coroutine[Any, Any, T]) -> T:
+    task = asyncio.ensure_future(work)
+
+    def stop() -> None:
+        # Only once: a wrapper may pass on a signal that came here too, and tidying up is brief anyway.
+        if not task.cancelling():
+            task.cancel()
+
+    with ExitStack() as restoring:
+        for number in _STOPS if threading.current_thread() is threading.main_thread() else ():
+            if signal.getsignal(number) is not signal.SIG_IGN:  # as it is under nohup
+                before = signal.signal(number, lambda *_: task.get_loop().call_soon_threadsafe(stop))
+                restoring.callback(signal.signal, number, before)
+        return await task
