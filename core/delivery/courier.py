@@ -34,6 +34,7 @@ class _Job:
     plan: Plan | None = None
     failures: int = 0
     shrink: int = 1
+    ticket: asyncio.Future[bool] | None = None  # its place in a queue, if a change may call for a better one
     in_doubt: bool = False  # an edit failed, and may yet have taken effect
 
 
@@ -76,6 +77,8 @@ class Courier:
     def wake(self, ask_id: str, destination: str) -> None:
         if job := self._jobs.get((ask_id, destination)):
             job.stale = True
+            if job.ticket and not job.ticket.done():
+                job.ticket.set_result(False)
         else:
             job = self._jobs[ask_id, destination] = _Job(ask_id, destination)
             self._tasks.spawn(self._converge(job))
@@ -83,7 +86,9 @@ class Courier:
     async def sweep(self) -> None:
         """Take up whatever the store says is owed."""
         for slot in await self._store.slots.dirty(self._bot.identity):
-            self.wake(slot.ask_id, slot.destination)
+            job = self._jobs.get((slot.ask_id, slot.destination))
+            if not (job and job.plan and job.plan.slot.dirty == slot.dirty):
+                self.wake(slot.ask_id, slot.destination)
 
     async def recall(self) -> None:
         """Store what was sent just before a halt, so that whoever is on duty now can close those cards."""
@@ -150,7 +155,14 @@ class Courier:
         chat = self._bot.chat(plan.slot.address).id
         rates = self._bot.rates(chat, step.call)
         lane = self._pacer.lane(chat, rates)
-        async with lane.turn((step.priority, job.ask_id)):
+        job.ticket = (
+            asyncio.get_running_loop().create_future() if step.priority >= Priority.REMINDER else None
+        )
+        if job.ticket and job.stale:
+            return True
+        async with lane.turn((step.priority, job.ask_id), job.ticket) as admitted:
+            if not admitted:
+                return True
             try:
                 if not plan.ever_shown:
                     await self._hearing()

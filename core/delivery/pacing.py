@@ -20,7 +20,7 @@ class Lane:
     def __init__(self, width: int) -> None:
         self._width = width
         self._inside = 0
-        self._queue: list[tuple[Rank, int, asyncio.Future[None]]] = []
+        self._queue: list[tuple[Rank, int, asyncio.Future[bool]]] = []
         self._arrivals = itertools.count()
         self._pause: asyncio.TimerHandle | None = None
 
@@ -29,15 +29,15 @@ class Lane:
         return not (self._inside or self._queue or self._pause)
 
     @asynccontextmanager
-    async def turn(self, rank: Rank) -> AsyncIterator[None]:
-        admitted = asyncio.get_running_loop().create_future()
-        heapq.heappush(self._queue, (rank, next(self._arrivals), admitted))
+    async def turn(self, rank: Rank, ticket: asyncio.Future[bool] | None = None) -> AsyncIterator[bool]:
+        """Gives True, unless the `ticket` is set to False in order to leave the queue."""
+        ticket = ticket or asyncio.get_running_loop().create_future()
+        heapq.heappush(self._queue, (rank, next(self._arrivals), ticket))
         self._admit()
         try:
-            await admitted
-            yield
+            yield await ticket
         finally:
-            if not admitted.cancelled():
+            if not ticket.cancelled() and ticket.result():
                 self._inside -= 1
                 self._admit()
 
@@ -57,10 +57,10 @@ class Lane:
 
     def _admit(self) -> None:
         while self._queue and self._inside < self._width and not self._pause:
-            _, _, admitted = heapq.heappop(self._queue)
-            if not admitted.cancelled():
+            _, _, ticket = heapq.heappop(self._queue)
+            if not ticket.done():
                 self._inside += 1
-                admitted.set_result(None)
+                ticket.set_result(True)
 
 
 class Pacer:

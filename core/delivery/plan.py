@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Awaitable, Callable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from enum import IntEnum
 from functools import partial
@@ -25,6 +26,7 @@ class Priority(IntEnum):
     QUESTION = 1
     REMINDER = 2
     COSMETIC = 3
+    TIDYING = 4
 
 
 class Step(NamedTuple):
@@ -59,11 +61,12 @@ class Plan:
         links = [link for link in links if (link.bot, link.destination) == (slot.bot, slot.destination)]
         self.ever_shown = any(link.was_card for link in links)
         self._copies = [link for link in links if link.kind is Kind.CARD]
+        self._offers = [link for link in links if link.kind is Kind.OFFER]
         alone = self._chat.owner is not None and len(ask.request.stages) == 1
         capacity = bot.capacity and bot.capacity // shrink
         self._card, self._pages = fit(card_of(ask, alone=alone), capacity, bot.measure)
         self._shows = _digest(self._card)
-        self.steps = list(self._steps())
+        self.steps = [*self._steps(), *self._withdrawals()]
 
     def _steps(self) -> Iterator[Step]:
         ask, slot = self.ask, self.slot
@@ -93,6 +96,13 @@ class Plan:
                 Priority.REMINDER,
                 partial(self._note, reminder_of(ask), reminders=ask.state.reminders),
             )
+            # Only an edit shows whether the card that it points at has been deleted.
+            for copy in self._copies if self._bot.editable else ():
+                yield Step(Call.UPDATE, Priority.TIDYING, partial(self._update, copy))
+
+    def _withdrawals(self) -> Iterator[Step]:
+        for offer in () if self.ask.is_open else self._offers:
+            yield Step(Call.UPDATE, Priority.TIDYING, partial(self._withdraw, offer))
 
     def _link(self, message: Message, kind: Kind, shows: str = "") -> Statement:
         return Links.put(Link(self.slot.bot, message, self.ask.id, self.slot.destination, kind, shows))
@@ -119,4 +129,10 @@ class Plan:
     async def _note(self, note: Note, **progress: object) -> list[Statement]:
         about = self._copies[0].message if self._copies else self._after
         message = await self._bot.notify(self._chat, note, about)
-        return [Slots.set(self.slot, **progress), *([self._link(message, Kind.NOTE)] if message else [])]
+        kind = Kind.OFFER if note.controls and self._bot.editable else Kind.NOTE
+        return [*([self._link(message, kind)] if message else []), Slots.set(self.slot, **progress)]
+
+    async def _withdraw(self, offer: Link) -> list[Statement]:
+        with suppress(Gone):
+            await self._bot.update(offer.message, replace(self._card, lines=reminder_of(self.ask).lines))
+        return [self._link(offer.message, Kind.NOTE)]

@@ -95,10 +95,9 @@ class Asks:
         ]
 
     async def prune(self, settled_before: float) -> int:
-        """Delete settled asks and all that belongs to them, unless a card or a callback is still owed."""
+        """Delete settled asks and all that belongs to them, unless a callback is still owed."""
         sql = f"""SELECT id FROM asks WHERE id > ? AND settled_at < ?
             AND NOT EXISTS (SELECT 1 FROM callbacks WHERE ask_id = asks.id)
-            AND NOT EXISTS (SELECT 1 FROM slots WHERE ask_id = asks.id AND dirty > 0)
             ORDER BY id LIMIT {_BATCH}"""
         pruned, batch = 0, [""]
         while batch := [row[0] for row in await self._database.read(sql, batch[-1], settled_before)]:

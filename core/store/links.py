@@ -11,6 +11,7 @@ class Kind(StrEnum):
     CARD = "card"
     RETIRED = "retired"  # a card that has been deleted or replaced
     NOTE = "note"  # a reminder, a page or a prompt
+    OFFER = "offer"  # a reminder whose button is to be taken off when the ask settles
     REPLY = "reply"  # a person's, kept so that it counts once however often it is delivered
 
 

@@ -65,6 +65,9 @@ def answers_lost(ask):
 
 
 def two_outcomes(ask):
+    # A key lapses only if its ask was undelivered, so no other may be unknown to its agent after a retry.
+    if not ask.kind and ask.stored and ask.stored.status is not Status.UNDELIVERED:
+        yield f"a retry made a second ask, though the first ended {ask.stored.status}"
     if len(ask.settlements) != 1:
         yield f"the trail has the outcomes {[entry.type for entry in ask.settlements]}"
     for result in ask.told:

@@ -76,7 +76,8 @@ def _figures(play):
     asks = play.evidence.values()
     cards = sum(len(ask.cards) for ask in asks)
     return {
-        "asks": len(asks),
+        "asks": sum(bool(ask.kind) for ask in asks),
+        "asked again after an undelivered first try": sum(not ask.kind for ask in asks),
         **Counter(sorted(ask.stored.status.value for ask in asks if ask.stored)),
         "answers acknowledged": sum(len(ask.answers) for ask in asks),
         "cards": cards,

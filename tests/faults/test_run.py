@@ -10,6 +10,7 @@ from tests.faults.play import Play
 from tests.faults.run import run
 from tests.postgres import cluster
 from yourcall import QuestionHandler, Settings, machine, present
+from yourcall.account import Account
 from yourcall.bot import Reaction, Tap
 from yourcall.bots.telegram import TelegramBot
 from yourcall.desk import Desk
@@ -43,6 +44,14 @@ def lets_a_late_tap_overrule(patch):
     patch.setattr(machine, "apply", apply)
 
 
+def ignores_keys(patch):
+    async def submit(account, request, submit=Account.submit):
+        await submit(account, request.model_copy(update={"key": None}))
+        return await submit(account, request)
+
+    patch.setattr(Account, "submit", submit)
+
+
 def takes_silence_for_consent(patch):
     def time_out(move, time_out=machine._Move.time_out):
         if move.request.has_approval:
@@ -70,20 +79,22 @@ def shows_the_wrong_outcome(patch):
     [
         (acknowledges_without_storing, "acknowledged answers lost"),
         (lets_a_late_tap_overrule, "asks with two outcomes"),
+        (ignores_keys, "asks with two outcomes"),
         (takes_silence_for_consent, "approvals without a tap"),
         (lets_anybody_approve, "approvals without a tap"),
         (skips_edits, "cards on a wrong outcome"),
         (shows_the_wrong_outcome, "cards on a wrong outcome"),
     ],
 )
-async def test_each_check_can_fail(bug, check, slack, telegram, environment, database, monkeypatch):
+async def test_each_check_can_fail(bug, check, slack, telegram, environment, tmp_path, monkeypatch):
     bug(monkeypatch)
-    async with QuestionHandler(settings=Settings.load(environ=environment(slack, telegram))) as human:
-        # On a busy machine an ask can run out before its card is up, and then tests nothing.
-        for seed in range(5):
+    # On a busy machine an ask can run out before its card is up, and then tests nothing.
+    for seed in range(5):
+        settings = Settings.load(environ=environment(slack, telegram, database=tmp_path / f"{seed}.db"))
+        async with QuestionHandler(settings=settings) as human:
             play = Play([human.service], [slack, telegram], seed, timeout=0.2 * 2**seed)
             await play.perform(10, at_once=10)
-            await play.audit(database)
-            if judge({id: ask for id, ask in play.evidence.items() if ask.kind})[check]:
-                return
+            await play.audit(settings.database)
+        if judge(play.evidence)[check]:
+            return
     pytest.fail(f"the bug went unnoticed by {check!r}")

@@ -160,14 +160,12 @@ async def test_links_find_a_chats_open_cards_until_it_moves(store):
 
 
 async def test_prune_takes_all_of_old_asks_and_spares_what_is_open_recent_or_owed(store, other):
-    asks = dict(zip(["old", "open", "recent", "card", "callback"], iter(new_ask, None), strict=False))
+    asks = dict(zip(["old", "open", "recent", "callback"], iter(new_ask, None), strict=False))
     for name, ask in asks.items():
         parts = [store.slots.insert(slot_of(ask)), store.links.add(card_of(ask, name))]
         await add(store, ask, *parts, store.asks.audit(ask, NOW, Record("created")))
         if name != "open":
             await settle(store, ask, NOW + (100 if name == "recent" else 1))
-        if name != "card":
-            await store.write(store.slots.set(slot_of(ask), dirty=0))
     await store.write(store.asks.owe_callback(asks["callback"]))
     settled = (new_ask(known={"q1": "yes"}) for _ in range(510))
     await store.write(*(statement for ask in settled for statement in store.asks.insert(ask, None, 0)))
