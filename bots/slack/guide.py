@@ -1,8 +1,9 @@
 """Slack's part in `yourcall setup` and `yourcall doctor`."""
 
 import json
+import re
 from collections.abc import AsyncIterator
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from importlib.resources import files
 from urllib.parse import quote
 
@@ -149,7 +150,9 @@ async def _ask_which_channel(api: Api, dialogue: Dialogue) -> str:
 
 
 def _scopes(auth: AsyncSlackResponse) -> Finding:
-    granted = auth.headers.get("X-OAuth-Scopes", "").replace(",", " ").split()
+    if "X-OAuth-Scopes" not in auth.headers:
+        return Finding("Slack scopes", "not checked: the response did not list them")
+    granted = auth.headers["X-OAuth-Scopes"].replace(",", " ").split()
     if missing := ", ".join(s for s in manifest()["oauth_config"]["scopes"]["bot"] if s not in granted):
         return Finding("Slack scopes", f"the bot lacks {missing}", add_scopes(missing))
     return Finding("Slack scopes", "all granted")
@@ -163,11 +166,12 @@ async def _socket(api: Api, auth: AsyncSlackResponse) -> Finding:
         await api.socket_url()
     except BotError as error:
         return Finding.of(subject, error)
-    try:
-        app = (await api.look_up("bots.info", bot=auth["bot_id"]))["bot"]["app_id"]
-    except BotError:
+    app, named = None, re.match(r"xapp-[0-9]+-(A[A-Z0-9]+)-", api.config.app_token.get_secret_value())
+    with suppress(BotError):
+        app = ((await api.look_up("bots.info", bot=auth["bot_id"]))["bot"] or {}).get("app_id")
+    if not (app and named):
         return Finding(subject, "accepted; whether it is the bot's app's could not be checked")
-    if f"-{app}-" not in api.config.app_token.get_secret_value():
+    if app != named[1]:
         fix = f"generate one for the app {app}, on {APP_TOKEN_PAGE}"
         return Finding(subject, "it belongs to another app than the bot token, so no tap would arrive", fix)
     return Finding(subject, "can open a socket")

@@ -92,7 +92,7 @@ class Inbound:
 
     async def _on_form(self, body: Json, view: Json, ack: AsyncAck) -> None:
         origin = payloads.Origin.unpack(view["private_metadata"])
-        text, direct = payloads.form_text(view), origin.card.chat.startswith("D")
+        text, direct = payloads.form_text(view), payloads.is_direct(origin.card)
         reply = Reply(payloads.actor(body), origin.card, text, direct, prompt=origin.button)
         reaction = await self._bot.desk.receive(self._bot, reply)
         if not reaction.notice:
@@ -105,10 +105,12 @@ class Inbound:
             )
 
     async def _on_message(self, body: Json, event: Json) -> None:
-        direct = event.get("channel_type") == "im"
-        if not payloads.is_typed(event) or not (direct or "thread_ts" in event):
+        if not payloads.is_typed(event):
             return
         user, message = event["user"], payloads.message(event["channel"], event)
+        direct = payloads.is_direct(message)
+        if not (direct or message.thread):
+            return
         person = Person(f"{SCHEME}:{user}", await self._name_of(user), payloads.is_from_outsider(body))
         reply = Reply(person, message, payloads.typed_text(body), direct, to=message.thread)
         reaction = await self._bot.desk.receive(self._bot, reply)
@@ -125,10 +127,11 @@ class Inbound:
     async def _look_up_name(self, user: str) -> str:
         try:
             async with asyncio.timeout(_NAME_PATIENCE):
-                return str((await self._bot.api.look_up("users.info", user=user))["user"]["name"])
+                found = await self._bot.api.look_up("users.info", user=user)
         except (BotError, TimeoutError):
             del self._names[user]
             return user
+        return str((found["user"] or {}).get("name", user))
 
     async def _on_move(self, event: Json) -> None:
         """Sharing an old private channel with another organisation changes its id."""

@@ -44,19 +44,21 @@ def message(channel: str, fields: Json) -> Message:
 
 
 def tapped_message(body: Json) -> Message:
-    container = body["container"]
-    thread = container.get("thread_ts") or body.get("message", {}).get("thread_ts")
-    return message(container["channel_id"], {"ts": container["message_ts"], "thread_ts": thread})
+    """A tap names its message twice, and either account may be partial."""
+    container, card = body.get("container", {}), body.get("message", {})
+    channel = container.get("channel_id") or body["channel"]["id"]
+    return message(channel, {"ts": container.get("message_ts"), **container, **card})
 
 
 def in_view(body: Json) -> Message:
     """The tapped message as it is most likely seen: in the chat itself, if its thread also sent it there."""
     tapped = tapped_message(body)
-    return (
-        replace(tapped, thread=None)
-        if body.get("message", {}).get("subtype") == "thread_broadcast"
-        else tapped
-    )
+    is_broadcast = body.get("message", {}).get("subtype") == "thread_broadcast"
+    return replace(tapped, thread=None) if is_broadcast else tapped
+
+
+def is_direct(message: Message) -> bool:
+    return message.chat.startswith("D")
 
 
 def actor(body: Json) -> Person:

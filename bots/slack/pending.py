@@ -4,7 +4,7 @@ import logging
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from yourcall.bot import BotError, Message, Person
+from yourcall.bot import BotError, Message, Permanent, Person
 from yourcall.bots.slack import render
 from yourcall.bots.slack.config import SCHEME
 from yourcall.bots.slack.payloads import Json
@@ -25,7 +25,7 @@ async def show(bot: "SlackBot", user: str) -> None:
     async def is_member(chat: str) -> bool:
         nonlocal joined
         if joined is None:
-            joined = {channel["id"] async for channel in bot.api.channels(user)}
+            joined = await _channels_of(bot, user)
         return chat in joined
 
     try:
@@ -36,6 +36,14 @@ async def show(bot: "SlackBot", user: str) -> None:
         await bot.api.send("views.publish", user_id=user, view=view)
     except (BotError, Unavailable) as error:
         log.warning("The App Home was not refreshed: %s", error)
+
+
+async def _channels_of(bot: "SlackBot", user: str) -> set[str]:
+    try:
+        return {channel["id"] async for channel in bot.api.channels(user)}
+    except Permanent as error:
+        log.warning("The App Home lists only direct messages: %s", error)
+        return set()
 
 
 def _listing(waiting: Sequence["Waiting"], workspace: str, locale: Locale) -> Json:

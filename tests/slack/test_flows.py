@@ -7,7 +7,7 @@ import pytest
 
 from tests.docs import examples, run
 from tests.simulators.hosting import Disk, delivered
-from tests.simulators.slack import Unacknowledged, blocks
+from tests.simulators.slack import Unacknowledged, api, blocks
 
 REGION = {"question": "Which region?", "options": ["EU", "US"]}
 
@@ -231,6 +231,31 @@ async def test_the_home_tab_lists_only_what_is_ones_own_to_answer(slack, human, 
     home = await ann.open_home()
     assert [text for text in asks if text in home.text] == ["Direct for Ann", "For all", "In Ann's channel"]
     assert f"https://example.slack.com/archives/{ann.dm}/p{cards[0].id.replace('.', '')}" in home.links
+
+
+async def test_the_home_tab_lists_direct_asks_even_if_channels_cannot_be_looked_up(slack, human, ann):
+    slack.scopes.remove("groups:read")
+    await human.submit([{"question": "For all"}], to=slack.shared)
+    await human.submit([{"question": "For Ann"}])
+    home = await ann.open_home()
+    assert ("For Ann" in home.text, "For all" in home.text) == (True, False)
+
+
+@pytest.mark.parametrize("missing", ["container", "message", "team"])
+async def test_an_answer_needs_only_the_essential_fields(slack, human, ann, monkeypatch, missing):
+    send = slack.delivery.send
+
+    def sparse(payload, retry=0):
+        payload.get("event", {}).pop("channel_type", None)
+        return send({name: value for name, value in payload.items() if name != missing}, retry)
+
+    monkeypatch.setattr(slack.delivery, "send", sparse)
+    monkeypatch.setitem(api.METHODS, "users.info", (lambda *_: {"user": {"id": ann.user}}, 100, None))
+    ann.persistent, slack.retry_delays = False, ()
+    ask = await human.submit([REGION, {"question": "Name?"}])
+    await ann.tap(await slack.card(), "EU")
+    await ann.say("Falcon")
+    assert (await human.wait(ask.id, 0)).values == {"q1": "EU", "q2": "Falcon"}
 
 
 async def test_the_example_in_the_docs(slack, ann, environment, monkeypatch):

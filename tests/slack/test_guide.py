@@ -109,6 +109,11 @@ async def test_doctor_finds_each_fault_and_only_it(slack, load, ann, trouble, wo
     assert words in problem
 
 
+async def test_doctor_finds_no_fault_in_what_it_is_not_told(slack, load):
+    slack.lists_scopes, slack.app_token = False, "xapp-of-another-shape"
+    assert await problems(load()) == []
+
+
 async def test_doctor_reports_bad_settings(load):
     [problem] = await problems(load(SLACK_APP_TOKEN=""))
     assert "no tap could arrive" in problem

@@ -81,6 +81,7 @@ class SlackSimulator(Simulator):
         self.ack_seconds = self.trigger_seconds = 3
         self.retry_delays = (0, 1, 5)  # Slack's are in minutes
         self.clock_skew = 0  # seconds that Slack's Date header is ahead
+        self.lists_scopes = True  # in a header, which a proxy may drop
         self.page_size = 200
         self.pings, self.unfurls = [], []
         self.ephemerals = []  # the arguments of each
@@ -255,7 +256,7 @@ class SlackSimulator(Simulator):
         return response
 
     def _answer(self, name, run):
-        headers = {"X-OAuth-Scopes": ",".join(self.scopes)}
+        headers = {"X-OAuth-Scopes": ",".join(self.scopes)} if self.lists_scopes else {}
         if self.clock_skew:
             headers["Date"] = formatdate(time.time() + self.clock_skew, usegmt=True)
         try:
