@@ -89,8 +89,7 @@ class Poller:
 
     async def _in_order(self, updates: list[Json]) -> None:
         for update in updates:
-            if answer := await self._bot.inbound.take(update):
-                self._bot.inbound.later(self._bot.api.call("answerCallbackQuery", **answer))
+            await self._bot.inbound.take(update)
 
 
 class Registrar:

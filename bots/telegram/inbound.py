@@ -35,7 +35,7 @@ class Inbound:
     def __init__(self, bot: "TelegramBot") -> None:
         self._bot = bot
         # By id and not by a high-water mark: ids start afresh after a quiet week.
-        self._taken: OrderedDict[int, asyncio.Task[Json | None]] = OrderedDict()
+        self._taken: OrderedDict[int, asyncio.Task[None]] = OrderedDict()
         self._names: OrderedDict[str, str] = OrderedDict()
         self._errands = Tasks()
         self._username: str | None = None
@@ -44,29 +44,22 @@ class Inbound:
         await self._errands.wait(1)
         await self._errands.cancel()
 
-    async def take(self, update: Json) -> Json | None:
-        """Handle an update once, however often it comes, and return the answer that a tap is owed.
-
-        Raises Unavailable if its effect is not on disk.
-        """
+    async def take(self, update: Json) -> None:
+        """Handle an update once, however often it comes. Raises Unavailable if its effect is not on disk."""
         number = update["update_id"]
         if number not in self._taken:
             _remember(self._taken, number, asyncio.create_task(self._handle(update)))
-        return await asyncio.shield(self._taken[number])
-
-    def later(self, errand: Awaitable[object]) -> None:
-        """Make a courtesy call without holding up the next update. Its failure undoes nothing."""
-        self._errands.spawn(_attempt(errand))
+        await asyncio.shield(self._taken[number])
 
     def name_of(self, person: str) -> str:
         """For a prompt in a group, which must mention its reader."""
         return self._names.get(person, "✍️")
 
-    async def _handle(self, update: Json) -> Json | None:
+    async def _handle(self, update: Json) -> None:
         try:
             if "callback_query" in update:
-                return await self._on_tap(update["callback_query"])
-            if "migrate_to_chat_id" in update.get("message", ()):
+                await self._on_tap(update["callback_query"])
+            elif "migrate_to_chat_id" in update.get("message", ()):
                 await self._on_move(update["message"])
             elif "message" in update:
                 await self._on_message(update["message"])
@@ -76,9 +69,8 @@ class Inbound:
         except Exception:
             # Unconfirmed, it would come again for a day and hold up every update behind it.
             log.exception("Dropped Telegram update %s", update["update_id"])
-        return None
 
-    async def _on_tap(self, fields: Json) -> Json:
+    async def _on_tap(self, fields: Json) -> None:
         card = fields.pop("message", None)
         query, notice = telegram.CallbackQuery.de_json(fields), None
         if query.from_user.is_bot:
@@ -89,19 +81,20 @@ class Inbound:
             reaction = await self._bot.desk.receive(self._bot, tap)
             notice = reaction.notice
             self._tell(person, tap.message, Reaction(prompt=reaction.prompt))
-        shown = {"text": notice, "show_alert": width(notice) > _TOAST_WIDTH} if notice else {}
-        return {"callback_query_id": query.id, **shown}
+        shown: Json = {"text": notice, "show_alert": width(notice) > _TOAST_WIDTH} if notice else {}
+        self._later(self._bot.api.call("answerCallbackQuery", callback_query_id=query.id, **shown))
 
     async def _on_message(self, fields: Json) -> None:
         written, message = telegram.Message.de_json(fields), payloads.message(fields)
         if not written.from_user:
             return
         direct, target = written.chat.type == written.chat.PRIVATE, payloads.replied_to(written)
-        to_us = bool(target and target.from_user and target.from_user.id == self._bot.config.bot_id)
+        # A quote need not name its sender. The desk knows its own messages.
+        to_us = target and (not target.from_user or target.from_user.id == self._bot.config.bot_id)
         command, addressee, _ = payloads.command(written.text or "")
 
         if command in _COMMANDS:
-            self.later(self._on_command(written, message, command, addressee))
+            self._later(self._on_command(written, message, command, addressee))
         elif not (direct or to_us):
             return
         elif payloads.is_anonymous(written):
@@ -143,6 +136,10 @@ class Inbound:
     async def _own_name(self) -> str:
         self._username = self._username or (await self._bot.api.call("getMe"))["username"]
         return self._username
+
+    def _later(self, errand: Awaitable[object]) -> None:
+        """Make a courtesy call without holding up the next update. Its failure undoes nothing."""
+        self._errands.spawn(_attempt(errand))
 
     def _tell(self, person: Person, about: Message, reaction: Reaction) -> None:
         self._bot.desk.tell(self._bot, person, about, reaction)

@@ -25,10 +25,9 @@ def route(bot: "TelegramBot", secret: SecretStr) -> web.RouteDef:
         if not isinstance(update, dict) or not isinstance(update.get("update_id"), int):
             return web.Response(status=400, text="the body is not a Telegram update in JSON")
         try:
-            answer = await bot.inbound.take(update)
+            await bot.inbound.take(update)
         except Unavailable:
             return web.Response(status=503, text="the update was not stored; send it again")
-        # Telegram carries out a method named in the response, which saves a call.
-        return web.json_response({"method": "answerCallbackQuery", **answer}) if answer else web.Response()
+        return web.Response()
 
     return web.post(WEBHOOK_PATH, receive)

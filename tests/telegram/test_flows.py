@@ -115,6 +115,15 @@ async def test_only_new_text_is_an_answer(telegram, human, ada):
     assert (await human.wait(ask.id)).values == {"q1": "/srv/app"}
 
 
+async def test_a_reply_counts_though_its_quote_names_no_sender(telegram, human, ada):
+    ask = await human.submit([REGION], to=telegram.shared)
+    card = await telegram.card()
+    quote = {"message_id": int(card.id), "date": 1, "chat": telegram.locate(telegram.shared)[0].wire}
+    telegram.locate(telegram.shared)[0].bot_is_admin = True
+    await ada.write("EU", telegram.shared, reply_to_message=quote).confirmed.wait()
+    assert (await human.wait(ask.id, 0)).values == {"q1": "EU"}
+
+
 async def test_a_button_counts_only_on_its_own_card(telegram, human, ada, bob):
     ask = await human.submit([REGION])
     await human.submit([{**REGION, "question": "Bob's?"}], to=bob.direct)
