@@ -23,7 +23,9 @@ Schema = dict[str, Any]
 
 _FORMATS = {"email": "email", "uri": "uri", "url": "uri", "date": "date", "date-time": "date-time"}
 _TYPES = {bool: "boolean", int: "integer", float: "number", str: "string"}
-_MOST_STEPS = 10 * MAX_OPTIONS  # references can go round in a circle
+# References can go round in a circle, and each member of a union gets a copy of the keywords beside it.
+_MOST_STEPS = 10 * MAX_OPTIONS
+_MOST_KEYWORDS = 100
 
 
 def questions_from_schema(schema: Mapping[str, Any]) -> list[Question]:
@@ -182,6 +184,8 @@ def _variants(field: Schema, root: Mapping[str, Any]) -> list[Schema]:
     found, waiting = [], [field]
     for _ in range(_MOST_STEPS):
         variant = dict(waiting.pop(0).items())
+        if len(waiting) > _MOST_STEPS or len(variant) > _MOST_KEYWORDS:
+            break
         if "$ref" in variant:
             # A definition's title and description are its class's, not this field's.
             target = _follow(variant.pop("$ref"), root)
@@ -199,7 +203,7 @@ def _variants(field: Schema, root: Mapping[str, Any]) -> list[Schema]:
             found.append(variant)
         if not waiting:
             return found
-    raise ValueError(f"it refers to itself, or has more than the limit of {MAX_OPTIONS} options")
+    raise ValueError(f"it refers to itself, or has over {MAX_OPTIONS} options or {_MOST_KEYWORDS} keywords")
 
 
 def _follow(reference: str, root: Mapping[str, Any]) -> Schema:

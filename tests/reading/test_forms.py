@@ -1,3 +1,4 @@
+import tracemalloc
 from datetime import date, datetime
 from decimal import Decimal
 from enum import Enum, IntEnum
@@ -213,3 +214,15 @@ def test_fields_that_only_mention_credentials_are_asked():
         api_key={"enum": ["staging", "production"]},
     )
     assert len(questions_from_schema(schema)) == 9
+
+
+@pytest.mark.parametrize(("members", "keywords"), [(100, 90), (2, 5000)])
+def test_a_schema_that_refers_to_itself_is_refused_in_little_memory(members, keywords):
+    circle = {"anyOf": [{"$ref": "#/$defs/A"}] * members} | dict.fromkeys(map(str, range(keywords)), 0)
+    tracemalloc.start()
+    try:
+        with pytest.raises(BadInput, match="refers to itself"):
+            questions_from_schema({"properties": {"a": {"$ref": "#/$defs/A"}}, "$defs": {"A": circle}})
+        assert tracemalloc.get_traced_memory()[1] < 5_000_000
+    finally:
+        tracemalloc.stop()
