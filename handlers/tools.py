@@ -9,10 +9,10 @@ from yourcall.handler import AskOptions, QuestionHandler
 from yourcall.handlers.outcomes import APPROVAL_ID, describe, describe_error
 from yourcall.reader import read_model_call, timeout_note
 from yourcall.reader.jsontext import decoded
+from yourcall.reader.questions import details
 from yourcall.reader.spelling import Vocabulary
 from yourcall.request import Request
 from yourcall.result import Result
-from yourcall.values import as_text
 
 Schema = dict[str, Any]
 
@@ -22,7 +22,6 @@ _APPROVAL = Vocabulary(
     args="arguments input parameters tool_input",
     timeout="timeout_seconds",
 )
-_NOT_THE_MODELS = Vocabulary((*Request.model_fields, "id", "type", "default", "answers", "approved"))
 
 
 @dataclass(frozen=True, slots=True)
@@ -174,11 +173,6 @@ def _as_ask(arguments: object) -> dict[str, Any]:
         if named.get("args"):
             raise BadInput("args: given twice; keep those inside action")
         action = {**named, "args": fields["args"]}
-    context = [as_text(fields["context"])] if fields.get("context") else []
-    context += (
-        f"{name}: {as_text(value)}"
-        for name, value in rest.items()
-        if value is not None and not _NOT_THE_MODELS.field(name)
-    )
+    context = details({"context": fields.get("context"), **rest})
     question = {"id": APPROVAL_ID, "type": "approval", "question": fields.get("question"), "action": action}
-    return {"questions": [question], "context": "\n".join(context) or None, "timeout": fields.get("timeout")}
+    return {"questions": [question], "context": context, "timeout": fields.get("timeout")}

@@ -9,10 +9,10 @@ from yourcall import credentials
 from yourcall.errors import BadInput
 from yourcall.questions import refuse_repeats
 from yourcall.reader.durations import seconds
-from yourcall.reader.foreign import TRANSLATORS, Translation, coze_questions, gemini_breaks, project_of
+from yourcall.reader.foreign import TRANSLATORS, Translation, claude_code_in, coze_questions, gemini_breaks
 from yourcall.reader.jsontext import check_size, decoded
 from yourcall.reader.options import with_one_other
-from yourcall.reader.questions import FIELDS, GUARDS, WORDINGS, read_question
+from yourcall.reader.questions import FIELDS, GUARDS, WORDINGS, details, read_question
 from yourcall.reader.shapes import Call, recognise
 from yourcall.reader.spelling import Vocabulary, bare, first
 from yourcall.request import Request
@@ -98,6 +98,8 @@ def _read(data: Any, overrides: dict[str, Any], *, trusted: bool) -> Request:
     if trusted and call.envelope:
         stated |= _stated(call.envelope)
     fields = stated | fields
+    if not own:  # the operator's context must not hide what the model says it is doing
+        _add_context(fields, stated.get("context"))
     locale: Locale = "zh" if fold(str(fields.get("locale"))).startswith("zh") else "en"
     found = _find_questions(call, locale, own)
     if not found.questions:
@@ -111,14 +113,18 @@ def _read(data: Any, overrides: dict[str, Any], *, trusted: bool) -> Request:
 
 
 def _add_what_the_dialect_says(fields: dict[str, Any], call: Call, found: Translation, trusted: bool) -> None:
-    if found.message:
-        context = fields.get("context")
-        both = isinstance(context, str) and isinstance(found.message, str) and context != found.message
-        fields["context"] = f"{context}\n{found.message}" if both else found.message
+    _add_context(fields, found.message)
     if found.extract_from and trusted:
         fields.setdefault("extract_from", found.extract_from)
-    if trusted and (project := project_of(call)):
-        fields.setdefault("agent", project)
+    if trusted and "hook_event_name" in (event := call.envelope or call.body):
+        fields.setdefault("agent", claude_code_in(event.get("cwd")))
+
+
+def _add_context(fields: dict[str, Any], more: Any) -> None:
+    context = fields.get("context")
+    if more and more != context:
+        both = context and isinstance(context, str) and isinstance(more, str)
+        fields["context"] = f"{context}\n{more}" if both else more
 
 
 def _validated(fields: dict[str, Any], call: Call) -> Request:
@@ -228,7 +234,7 @@ def _models_own(call: Call) -> dict[str, Any]:
     fields: dict[str, Any] = {}
     if len(call.body) == 1:
         return fields
-    if (context := first(call.body, ("context",))) is not None:
+    if context := details({"context": first(call.body, ("context",))}):
         fields["context"] = context
     with suppress(BadInput):  # none, or one that `timeout_note` explains
         fields["timeout"] = min(max(seconds(_model_timeout(call.body)), MIN_MODEL_TIMEOUT), MAX_MODEL_TIMEOUT)

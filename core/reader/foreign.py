@@ -8,10 +8,11 @@ from typing import Any
 from yourcall import credentials
 from yourcall.errors import BadInput
 from yourcall.forms import questions_from_schema
-from yourcall.reader.jsontext import decoded
+from yourcall.reader.jsontext import check_size, decoded
 from yourcall.reader.questions import question_items
-from yourcall.reader.shapes import Call, Dialect
+from yourcall.reader.shapes import Dialect
 from yourcall.reader.spelling import bare, first
+from yourcall.text import one_line
 from yourcall.values import blaming
 from yourcall.words import Locale, say
 
@@ -102,7 +103,10 @@ def _elicitation(body: dict[str, Any], locale: Locale) -> Translation:
         raise BadInput('requestedSchema: must be an object such as {"type": "object", "properties": {…}}')
     if message and not schema.get("properties"):  # a form without fields asks only for consent
         return Translation([{"question": message, "type": "approval", "editable": False}])
-    return Translation(list(questions_from_schema(schema)), message or schema.get("description"))
+    questions = questions_from_schema(schema)
+    if "$defs" in schema or "definitions" in schema:  # a definition grows the ask each time it is used
+        check_size(questions)
+    return Translation(list(questions), message or schema.get("description"))
 
 
 def _slots(body: dict[str, Any], locale: Locale) -> Translation:
@@ -147,12 +151,10 @@ def gemini_breaks(item: dict[str, Any]) -> dict[str, Any]:
     return item | {"question": broken}
 
 
-def project_of(call: Call) -> str | None:
-    """Who asks, for a hook event: Claude Code and the folder that it works in."""
-    event = call.envelope or call.body
-    if "hook_event_name" not in event or not isinstance(folder := event.get("cwd"), str):
-        return None
-    return "Claude Code · " + re.split(r"[/\\]", folder.rstrip("/\\"))[-1][:150]
+def claude_code_in(folder: object) -> str:
+    """Who asks, for somebody who has Claude Code at work in several projects."""
+    project = re.split(r"[/\\]", folder.rstrip("/\\"))[-1] if isinstance(folder, str) else ""
+    return f"Claude Code · {one_line(project, 150)}" if project else "Claude Code"
 
 
 TRANSLATORS: dict[Dialect, Callable[[dict[str, Any], Locale], Translation]] = {

@@ -22,18 +22,18 @@ def load_json(data: bytes | str) -> Any:
     """Raises BadInput naming the line and the cause, or TooLarge."""
     _check_bytes(len(data))
     try:
-        text = (
-            data.removeprefix("\ufeff") if isinstance(data, str) else data.decode(json.detect_encoding(data))
-        )
         if isinstance(data, str):
-            _check_bytes(len(text.encode()))
-        if not text.strip():
-            raise ValueError('it is empty; send an object such as {"question": "Which region?"}')
-        value = _DECODER.decode(_unfenced(text))
-        if text.count("[") + text.count("{") > MAX_DEPTH:
+            _check_bytes(len(data := data.encode()))
+        value = json.loads(
+            _unfenced(data),
+            object_pairs_hook=_object,
+            parse_float=_float,
+            parse_int=_int,
+            parse_constant=_float,
+        )
+        if data.count(b"[") + data.count(b"{") > MAX_DEPTH:
             check_depth(value)
-        if "\\ud" in text or "\\uD" in text:
-            _ENCODER.encode(value).encode()
+        _ENCODER.encode(value).encode()  # JSON can spell half of a character, and nothing can store it
     except TooLarge:
         raise
     except (ValueError, RecursionError) as error:
@@ -62,11 +62,11 @@ def decoded(value: Any, field: str) -> Any:
         ) from None
 
 
-def _unfenced(text: str) -> str:
+def _unfenced(data: bytes) -> bytes:
     """Models wrap JSON in a Markdown fence."""
-    if not text.lstrip().startswith("```"):
-        return text
-    return text.strip().removeprefix("```").removeprefix("json").removesuffix("```")
+    if not data.lstrip().startswith(b"```"):
+        return data
+    return data.strip().removeprefix(b"```").removeprefix(b"json").removesuffix(b"```")
 
 
 def _check_bytes(size: int) -> None:
@@ -76,6 +76,8 @@ def _check_bytes(size: int) -> None:
 
 def _cause(error: Exception) -> str:
     match error:
+        case json.JSONDecodeError() if not error.doc.strip():
+            return 'it is empty; send an object such as {"question": "Which region?"}'
         case json.JSONDecodeError():
             return f"line {error.lineno}, column {error.colno}: {_slip(error)}"
         case UnicodeDecodeError():
@@ -131,7 +133,4 @@ def _plain(value: object) -> object:
     raise TypeError(f"it holds a {type(value).__name__}; use strings, numbers, lists and dicts")
 
 
-_DECODER = json.JSONDecoder(
-    object_pairs_hook=_object, parse_float=_float, parse_int=_int, parse_constant=_float
-)
 _ENCODER = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":"), default=_plain)

@@ -6,13 +6,14 @@ from typing import Any
 from yourcall.errors import BadInput
 from yourcall.questions import MAX_OPTIONS, Option, Question
 from yourcall.reader.jsontext import decoded, load_json
-from yourcall.reader.spelling import Vocabulary, first, text_in, unwrapped
+from yourcall.reader.spelling import Vocabulary, bare, first, text_in, unwrapped
 from yourcall.text import fold
 from yourcall.values.typed import trim
 
 _FIELDS = Vocabulary(Option.model_fields, value="const", description="desc")
 _CLEAN = frozenset(Option.model_fields)
 _WRAPPERS = ("options", "option", "choices", "choice", "values", "list", "suggest")
+_NOTES = ("title", "subtitle", "text", "hint", "detail", "details", "explanation", "reason", "preview")
 _MARKER = r"(?:[-*•]\s|\(?(?:\d{1,2}|[A-Za-z])(?:[)）、．]|[.:]\s))\s*"
 _OTHER = r"""(?x) (?:other|others|something\ else|其他|其它)
     (?:[\s.:_]* | \ ?[-(:,–—]\ ?(?:please\ )?(?:specify|describe|explain|type|enter|write|free.?text|custom
@@ -37,10 +38,12 @@ def _items(given: Any, path: str) -> list[Any]:
         return _items(inner, path) if isinstance(inner, list | dict) and inner is not given else [inner]
     if not isinstance(given, list | tuple):
         raise BadInput(f"{path}: {_FIX}")
-    if len(given) == 1 and isinstance(given[0], list):
-        return _items(given[0], path)
+    if len(given) == 1 and isinstance(only := decoded(given[0], path), list):
+        return _items(only, path)
     items = []
     for item in given:
+        if isinstance(item, str) and ('"label":' in item or "'label':" in item):  # other JSON may be meant
+            item = decoded(item, path)
         if isinstance(item, dict) and "label" not in item:
             items += _items(item, path)
         else:
@@ -54,7 +57,8 @@ def _lines(text: str, path: str) -> list[Any]:
         return list(load_json(text))
     lines = [line for line in map(trim, text.splitlines()) if line]
     markers = [re.match(_MARKER, line) for line in lines]
-    if len(lines) == 1 or (any(markers) != all(markers) and lines):
+    is_markup = text.startswith(("[", "{", "<"))
+    if lines and (len(lines) == 1 or any(markers) != all(markers) or is_markup or lines[0][-1] in ":："):
         raise BadInput(f"{path}: cannot tell where each option in this text ends; {_FIX}")
     return [line[marker.end() :] if marker else line for line, marker in zip(lines, markers, strict=True)]
 
@@ -82,9 +86,10 @@ def _option(given: Any, path: str) -> Any:
         option["label"] = (
             text_in(label) if label is not None else option.get("value", option.get("description"))
         )
-    preview, description = rest.get("preview"), option.get("description", "")
-    if isinstance(preview, str) and isinstance(description, str):  # often what the choice is about
-        option["description"] = f"{description}\n{preview}".strip("\n")
+    notes = [note for name, note in rest.items() if bare(name) in _NOTES and isinstance(note, str)]
+    if notes and isinstance(description := option.get("description", ""), str):
+        lines = [description, *(note for note in notes if note not in (option["label"], description))]
+        option["description"] = "\n".join(filter(None, lines)) or None
     return option
 
 

@@ -1,22 +1,28 @@
 """Questions, in whatever form they came, as fields that `Question` takes."""
 
+import json
+import re
 from collections.abc import Mapping
 from datetime import date
 from typing import Any
 
+from pydantic_core import to_jsonable_python
+
 from yourcall.errors import BadInput
-from yourcall.questions import MAX_QUESTIONS, Action, Question
+from yourcall.questions import MAX_QUESTIONS, Action, Option, Question
 from yourcall.reader.jsontext import decoded
 from yourcall.reader.options import read_options
 from yourcall.reader.spelling import Vocabulary, at, bare, first, text_in, unwrapped
+from yourcall.request import Request
 from yourcall.values.numbers import read_boolean
 from yourcall.values.typed import BadReply, check_depth
 from yourcall.words import Locale, say
 
 FIELDS = Vocabulary(
     Question.model_fields,
-    options="choices follow_up suggestions enum",
-    multi_select="multiple multi allow_multiple is_multi_select multiple_choice",
+    options="choices follow_up suggestions enum buttons answer_options answer_choices",
+    multi_select="multiple multi allow_multiple is_multi_select multiple_choice allow_multiple_selections",
+    type="question_type input_type selection_mode",
     allow_other="is_other custom allow_custom allow_free_text allow_freeform",
     default="default_value defaults",
     minimum="min",
@@ -28,6 +34,16 @@ WORDINGS = ("prompt", "text", "questiontext", "message", "query", "content", "la
 GUARDS = Vocabulary(("allow", "to", "quorum", "timeout", "on_timeout", "confirm", "escalate"))
 """An ask's fields that must never be ignored for being misplaced or misspelt."""
 
+_NOTES = (*WORDINGS, "context", "details", "reason", "explanation")
+# An answer filled in beforehand, or a try at the ask's own fields. `to` and `key` may well be an action's.
+_NEVER_SHOWN = Vocabulary(
+    {*Request.model_fields, "default", "answer", "answers", "approved"} - {"to", "key", "context"}
+)
+# A call whose other fields ended up inside its question, as JSON or as the XML that models write calls in.
+_SWALLOWED = r"""^[\s\[]*\{\s*["']questions?["']\s*:|</(?:question|parameter)>\s*<(?:options>|parameter )"""
+_ENCODER = json.JSONEncoder(
+    ensure_ascii=False, separators=(",", ":"), default=lambda value: to_jsonable_python(value, fallback=repr)
+)
 _ACTION = Vocabulary(Action.model_fields, name="tool tool_name", args="arguments input parameters tool_input")
 _FORMATS = ("date", "datetime", "email", "uri", "url", "password")
 _FLAGS = ("multi_select", "allow_other", "required", "editable", "is_secret")
@@ -76,6 +92,8 @@ def read_question(given: Any, path: str, *, trusted: bool, locale: Locale) -> Qu
             f'{path}: a question is a string, or an object such as {{"question": "Which region?"}}'
         )
     sorted_fields, rest = FIELDS.sort(given, path)
+    if "label" in rest and given.keys() <= Option.model_fields.keys():
+        raise BadInput(f"{path}: this is an option; put it in its question's options")
     # Strict tool schemas make a model write null for whatever it leaves out.
     fields = {name: value for name, value in sorted_fields.items() if value is not None}
     if isinstance(inner := fields.get("question"), dict) and len(given) == 1 and text_in(inner) is inner:
@@ -99,27 +117,52 @@ def read_question(given: Any, path: str, *, trusted: bool, locale: Locale) -> Qu
         raise BadInput(
             f'{path}.question: missing; give the text to ask, as in {{"question": "Which region?"}}'
         )
+    if isinstance(text := fields["question"], str):
+        if ("{" in text or "</" in text) and re.search(_SWALLOWED, text):
+            raise BadInput(f"{path}.question: holds more of the call; give options and the rest as fields")
+        if rest and (notes := _notes(fields, rest)):
+            fields["question"] = f"{text}\n{notes}"
     _read_values(fields, path)
     return fields
+
+
+def details(fields: Mapping[str, Any]) -> str:
+    """Fields that mean nothing to us but may to the person, one a line."""
+    lines = []
+    for name, value in fields.items():
+        if value not in (None, "") and not _NEVER_SHOWN.field(name):
+            is_text = isinstance(value, str)
+            text = value if is_text else _ENCODER.encode(value)
+            is_prose = name == "context" or (is_text and bare(name) in _NOTES)
+            lines.append(text if is_prose else f"{name}: {text}")
+    return "\n".join(lines)
 
 
 def _take_strays(fields: dict[str, Any], rest: dict[str, Any]) -> None:
     """Use what other products call by other names."""
     if "question" not in fields and (text := first(rest, WORDINGS)) is not None:
         fields["question"] = text_in(text)
-    text = fields.get("question")
-    title, more = first(rest, ("title",)), first(rest, ("description", "context", "details"))
-    if isinstance(title, str) and title != text:
+    title = first(rest, ("title", "label"))
+    if isinstance(title, str) and title != fields.get("question"):
         fields.setdefault("header", title)
-    if isinstance(text, str) and isinstance(more, str) and more != text:
-        fields["question"] = f"{text}\n{more}"
     if bare(rest.get("format")) in _FORMATS and fields.get("type", "string") == "string":
         fields["type"] = rest["format"]
 
 
+def _notes(fields: dict[str, Any], rest: dict[str, Any]) -> str:
+    """What explains a question. Of an approval everything, since its asker takes it all as approved."""
+    shown, approval = (fields["question"], fields.get("header")), _is_approval(fields)
+    notes = {name: text_in(value) for name, value in rest.items() if approval or bare(name) in _NOTES}
+    return details({name: note for name, note in notes.items() if note not in shown})
+
+
+def _is_approval(fields: dict[str, Any]) -> bool:
+    return "action" in fields or bare(fields.get("type")) in ("approval", "approve")
+
+
 def _refuse_strays(fields: dict[str, Any], rest: dict[str, Any], path: str, trusted: bool) -> None:
     """Unknown fields are ignored, except where the person would then be asked something else."""
-    approval = "action" in fields or bare(fields.get("type")) in ("approval", "approve")
+    approval = _is_approval(fields)
     for name, value in rest.items():
         spelt = bare(name)
         if value is None or spelt in WORDINGS:
@@ -133,7 +176,8 @@ def _refuse_strays(fields: dict[str, Any], rest: dict[str, Any], path: str, trus
             GUARDS.refuse_near_misses([name], path)
         if approval and (_ACTION.field(name) or spelt == "command"):
             raise BadInput(f'{at(path, name)}: to be shown, it must be in action: {{"name": …, "args": …}}')
-        if isinstance(value, list) and value and not fields.get("options") and not spelt.startswith("answer"):
+        fewest = 2 if spelt.startswith("answer") else 1  # one alone is an answer filled in beforehand
+        if isinstance(value, list) and len(value) >= fewest and not (approval or fields.get("options")):
             raise BadInput(f"{at(path, name)}: no such field; if these are to pick from, call it options")
 
 

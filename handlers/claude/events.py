@@ -16,6 +16,7 @@ from yourcall.handlers.outcomes import describe
 from yourcall.handlers.piped import destinations
 from yourcall.handlers.stopping import run_until_stopped
 from yourcall.reader import seconds
+from yourcall.reader.foreign import claude_code_in
 from yourcall.request import Request
 from yourcall.result import Result, Status
 from yourcall.settings import Settings
@@ -57,7 +58,7 @@ def read_event(event: Event, settings: Settings, timeout: str | float | None = N
         name,
         event.get("tool_input"),
         to=destinations(settings),
-        agent=permission.agent_in(event.get("cwd")),
+        agent=claude_code_in(event.get("cwd")),
         timeout=open_for,
         # A hook that is registered twice asks once. Not for approvals: behind a gateway, call ids can recur.
         key=f"claude:{event.get('session_id')}:{call_id}"

@@ -4,7 +4,6 @@ The hook, the SDK's callback and the permission-prompt tool differ only in how t
 """
 
 import asyncio
-import re
 from typing import Any, Unpack
 
 from yourcall.errors import BadInput
@@ -16,7 +15,6 @@ from yourcall.handlers.tools import Tool
 from yourcall.reader import read_model_call
 from yourcall.request import Request
 from yourcall.result import Result, Status
-from yourcall.text import one_line
 
 Verdict = dict[str, Any]
 
@@ -37,12 +35,6 @@ PROMPT = Tool(
         "required": ["tool_name", "input"],
     },
 )
-
-
-def agent_in(folder: object) -> str:
-    """Who asks, for somebody who has Claude Code at work in several projects."""
-    project = re.split(r"[/\\]", folder.rstrip("/\\"))[-1] if isinstance(folder, str) else ""
-    return f"Claude Code · {one_line(project, 150)}" if project else "Claude Code"
 
 
 def read(tool_name: object, tool_input: object, **options: Unpack[AskOptions]) -> Request:

@@ -26,6 +26,9 @@ from yourcall.handlers.frameworks.base import BaseHuman
 from yourcall.handlers.tools import ASK
 from yourcall.questions import MAX_QUESTIONS
 from yourcall.reader import read_model_call
+from yourcall.reader.questions import FIELDS, WORDINGS, details
+from yourcall.reader.shapes import recognise
+from yourcall.reader.spelling import bare
 from yourcall.request import Request
 from yourcall.result import Result, Status
 
@@ -127,7 +130,7 @@ class Human(BaseHuman):
             form = schema if "properties" in schema else _form_of_one(value, schema)
             value = {"requestedSchema": form, "message": value if form is schema else None}
         # A node may pass on what a model wrote, so it sets no more than a model may.
-        request = read_model_call(value, **self._options)
+        request = read_model_call(_with_details(value), **self._options)
         # An approval resumes as True or False, which cannot carry an edit.
         request.questions = [each.model_copy(update={"editable": False}) for each in request.questions]
 
@@ -178,6 +181,15 @@ def _allowed(schema: dict[str, Any] | None) -> list[str]:
         return list(mapping)
     only = schema.get("properties", {}).get("type", {}).get("const")
     return [only] if only else []
+
+
+def _with_details(value: Any) -> Any:
+    """A node adds what is to be reviewed under names of its own: `{"question": "Send it?", "draft": …}`."""
+    call = recognise(value)
+    if call.dialect != "yourcall" or call.body is not value or call.items is not None:
+        return value
+    ours = {n: item for n, item in value.items() if FIELDS.field(n) or bare(n) in (*WORDINGS, "timeout")}
+    return ours | {"context": details({n: item for n, item in value.items() if n not in ours})}
 
 
 def _form_of_one(text: str, schema: dict[str, Any]) -> dict[str, Any]:

@@ -24,6 +24,7 @@ from yourcall.handlers.piped import destinations
 from yourcall.handlers.stopping import run_until_stopped
 from yourcall.handlers.tools import APPROVE, ASK, CANCEL, WAIT, Call, Tool, read_call
 from yourcall.reader import seconds
+from yourcall.reader.foreign import claude_code_in
 from yourcall.reader.spelling import first
 from yourcall.request import DEFAULT_TIMEOUT, Seconds
 from yourcall.result import Result, Status
@@ -159,7 +160,7 @@ class _Tools:
                 arguments.get("tool_name"),
                 arguments.get("input"),
                 to=destinations(self._human.settings),
-                agent=self._config.agent or permission.agent_in(self._folder),
+                agent=self._config.agent or claude_code_in(self._folder),
                 timeout=self._config.timeout or DEFAULT_TIMEOUT,
                 lease=permission.LEASE,
             )

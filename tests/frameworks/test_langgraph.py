@@ -179,6 +179,17 @@ async def test_a_nodes_own_interrupt_gets_the_value(value, schema, script, got):
         assert await Human(handler).run(graph_of(step), {}, THREAD) == {"got": repr(got)}
 
 
+@pytest.mark.parametrize(
+    "asking", [{"action": "send_email", "message": "Send it?"}, {"question": "Send it?"}]
+)
+async def test_all_that_a_node_gives_for_review_is_shown(asking):
+    mail = {"to": "bob@example.com", "cc": ["ann", "mei"], "order": Order(size="S", count=2)}
+    async with scripted("approve") as handler:
+        await Human(handler).run(graph_of(lambda: interrupt(asking | mail)), {}, THREAD)
+    shown = "\n".join(line.text for line in handler.bot.cards[0].lines)
+    assert 'to: bob@example.com\ncc: ["ann","mei"]\norder: {"size":"S","count":2}' in shown
+
+
 async def test_a_nodes_own_interrupt_is_not_resumed_without_an_answer(handler, chat, ann):
     human, graph = Human(handler), graph_of(lambda: interrupt(REGION))
     with pytest.raises(NotAnswered, match="declined"):

@@ -51,7 +51,9 @@ def test_a_model_sets_only_questions_context_and_timeout(tool, arguments):
         "callback_url": "https://example.com",
         "answers": {"q1": "eu"},
     }
-    assert read_call(tool.name, arguments | grabs) == read_call(tool.name, arguments)
+    grabbing, plain = (read_call(tool.name, arguments | more).request for more in (grabs, {}))
+    assert grabbing.model_dump(exclude={"context"}) == plain.model_dump(exclude={"context"})
+    assert "CEO" not in str(grabbing)
     hurried = read_call(tool.name, arguments | {"timeout": 1})
     assert hurried.request.timeout == 60
     assert "raised to 60 s" in hurried.describe(Result(id="1", status=Status.EXPIRED))
@@ -71,8 +73,10 @@ def test_an_approval_as_models_write_it(arguments):
 
 
 def test_nothing_that_describes_an_action_goes_unseen():
-    request = read_call(APPROVE.name, {"action": "pay", "details": "Invoice 7", "amount": 500}).request
-    assert (request.questions[0].action.name, request.context) == ("pay", "details: Invoice 7\namount: 500")
+    request = read_call(
+        APPROVE.name, {"action": "pay", "to": "Bob", "amount": 500}, context="Nightly"
+    ).request
+    assert (request.questions[0].action.name, request.context) == ("pay", "Nightly\nto: Bob\namount: 500")
 
 
 @pytest.mark.parametrize(

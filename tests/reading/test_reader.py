@@ -65,6 +65,9 @@ def only(data):
         tea(options="１、Green\n２、Black, strong"),
         tea(options="Green\nBlack, strong"),
         tea(options={"options": TEA["options"]}),
+        tea(options=['["Green", "Black, strong"]']),
+        tea(options=['{"label": "Green"}', '{"description": null, "label": "Black, strong"}']),
+        {"question": "Which tea?", "answerOptions": TEA["options"], "question_type": "single_choice"},
         tea(options=[{"item": TEA["options"]}]),
         tea(options=[{"item": "Green"}, {"$text": "Black, strong"}]),
         tea(options=[{"text": "Green", "mode": None}, {"Label": {"text": "Black, strong"}, "value": None}]),
@@ -99,6 +102,14 @@ def test_every_form_reads_as_the_clean_one(read, data):
         (tea(options=["Green", "Green "]), "label 'Green' is repeated"),
         (tea(options="Green, Black"), "options: cannot tell where"),
         (tea(options="1. Green\n   from Japan\n2. Black"), "options: cannot tell where"),
+        (tea(options="Options:\nGreen\nBlack"), "options: cannot tell where"),
+        (tea(options="[\nGreen,\nBlack\n]"), "options: cannot tell where"),
+        (tea(options="<suggest>Green</suggest>\n<suggest>Black</suggest>"), "options: cannot tell where"),
+        (tea(options=["{'label': 'Green'}", "{'label': 'Black'}"]), "Pass a real array"),
+        ({"question": json.dumps([TEA])}, "question: holds more of the call"),
+        ({"question": 'Tea?</parameter>\n<parameter name="options">["Green"]'}, "holds more of the call"),
+        (["Which tea?", {"label": "Green", "description": "Mild"}], r"questions\[1\]: this is an option"),
+        ({"question": "Which?", "answers": ["a", "b"]}, "answers: .*call it options"),
         (tea(options={"g": "Green", "b": "Black"}), r"options\[0\].label: missing"),
         (tea(options=["Green", None]), r"options\[1\]: an option is"),
         (tea(options=[["g", "Green"], ["b", "Black"]]), r"options\[0\]: an option is"),
@@ -163,6 +174,8 @@ def test_a_list_of_strings_is_several_questions():
         {"Multi-Select": " YES "},
         {"type": "checkbox"},
         {"maxItems": 2},
+        {"allowMultipleSelections": True},
+        {"inputType": "checkbox"},
     ],
 )
 def test_ways_to_say_multi_select(flag):
@@ -175,6 +188,25 @@ def test_what_the_person_needs_to_decide_is_kept():
     assert (asked.header, asked.question) == ("Tea", "Which tea?\nFor the visitors.")
     assert asked.choices == ["g", "7", "true"]
     assert asked.options[0].description == "Mild\n80 °C"
+    asked = only(
+        tea(message="They come at 4.", details={"cups": 6}, options=[{"name": "Green", "hint": "Mild"}])
+    )
+    assert asked.question == 'Which tea?\nThey come at 4.\ndetails: {"cups":6}'
+    assert asked.options[0].description == "Mild"
+
+
+@BOTH
+def test_all_that_comes_with_an_approval_is_shown(read):
+    (asked,) = read({"action": "send", "body": "Hello", "cc": ["a", "b"], "approved": True}).questions
+    assert asked.question == 'Allow send?\nbody: Hello\ncc: ["a","b"]'
+
+
+def test_the_operators_context_does_not_hide_the_models():
+    assert read_model_call(TEA | {"context": {"cups": 6}}, context="Nightly").context == 'Nightly\n{"cups":6}'
+
+
+def test_options_that_are_meant_as_json_stay_text():
+    assert only(tea(options=['{"a": 1}', "[]"])).choices == ['{"a": 1}', "[]"]
 
 
 @pytest.mark.parametrize(
@@ -363,6 +395,9 @@ def test_the_size_limit_holds_for_bytes_text_and_objects():
     for data in (long, Request(questions=long), b" " * 2**20 + b"[]", tea() | {"padding": "x" * 2**20}):
         with pytest.raises(TooLarge, match="1 MiB"):
             read_request(data)
+    repeating = {"properties": {name: {"$ref": "#/$defs/A"} for name in "abcdef"}}
+    with pytest.raises(TooLarge):
+        read_request(repeating | {"$defs": {"A": {"enum": ["x" * 99_000, "y" * 99_000]}}})
     with pytest.raises(TooLarge):
         load_json(json.dumps("茶" * 400_000, ensure_ascii=False))
 
