@@ -4,6 +4,7 @@ import asyncio
 import json
 import select
 import sys
+import time
 from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import Any
@@ -29,24 +30,40 @@ TIMEOUT = 540.0
 
 _DECISIVE = (Status.ANSWERED, Status.DECLINED, Status.EXPIRED)
 _WITHDRAWING = 5.0
+_SAME_CALL_WITHIN = 60.0
 
 
 def answer_on_stdout(event: Event, env_file: str | Path | None, timeout: str | float | None) -> None:
-    settings = Settings.load(env_file)
-    request = read_event(event, settings, timeout)
+    """Raises whatever kept it from deciding."""
+    decided = False
 
     async def answer() -> None:
+        nonlocal decided
+        settings = Settings.load(env_file)
+        request = read_event(event, settings, timeout)
         asking = asyncio.current_task()
         watching = asyncio.create_task(_until_unwanted(event))
         watching.add_done_callback(lambda _: asking and not watching.cancelled() and asking.cancel())
         async with QuestionHandler(settings=settings) as human:
             try:
-                print(json.dumps(await decide(human, event, request)), flush=True)
+                _reply(await decide(human, event, request))
+                decided = True
             finally:
                 watching.cancel()
 
-    with suppress(KeyboardInterrupt):
-        run_until_stopped(answer())
+    try:
+        with suppress(KeyboardInterrupt):
+            run_until_stopped(answer())
+    except Exception:
+        # Before any other tool, to say nothing would run a call that the user's rules allow.
+        name, tool = event["hook_event_name"], event.get("tool_name")
+        if not decided and name == "PreToolUse" and tool not in (None, permission.QUESTION_TOOL):
+            _reply({"hookEventName": name, "permissionDecision": "ask"})
+        raise
+
+
+def _reply(output: dict[str, Any]) -> None:
+    print(json.dumps({"hookSpecificOutput": output}), flush=True)
 
 
 def read_event(event: Event, settings: Settings, timeout: str | float | None = None) -> Request:
@@ -60,7 +77,7 @@ def read_event(event: Event, settings: Settings, timeout: str | float | None = N
         to=destinations(settings),
         agent=claude_code_in(event.get("cwd")),
         timeout=open_for,
-        # A hook that is registered twice asks once. Not for approvals: behind a gateway, call ids can recur.
+        # A hook that is registered twice asks once. An approval is never shared.
         key=f"claude:{event.get('session_id')}:{call_id}"
         if call_id and name == permission.QUESTION_TOOL
         else None,
@@ -70,11 +87,9 @@ def read_event(event: Event, settings: Settings, timeout: str | float | None = N
 
 
 async def decide(human: QuestionHandler, event: Event, request: Request) -> dict[str, Any]:
-    """The hook's output. Raises YourcallError where it is to give no decision."""
-    try:
-        result = await _ask(human, request)
-    except KeyConflict:
-        result = await _ask(human, request.model_copy(update={"key": None}))
+    """The hook's `hookSpecificOutput`. Raises YourcallError where it is to give no decision."""
+    result = await _ask_once(human, request) if request.key else None
+    result = result or await human.ask(request.model_copy(update={"key": None}))
     if result.status not in _DECISIVE:
         raise YourcallError(describe(result))
     verdict = permission.verdict(event["tool_name"], event["tool_input"], request, result)
@@ -89,18 +104,24 @@ async def decide(human: QuestionHandler, event: Event, request: Request) -> dict
         output |= {"permissionDecision": "allow", "updatedInput": verdict["updatedInput"]}
         if permission.was_edited(result):
             output |= edit_remark(event["hook_event_name"], verdict["updatedInput"])
-    return {"hookSpecificOutput": output}
+    return output
 
 
-async def _ask(human: QuestionHandler, request: Request) -> Result:
+async def _ask_once(human: QuestionHandler, request: Request) -> Result | None:
+    """None if the key is an earlier call's: behind a gateway, call ids recur."""
+    began = time.time()
     try:
-        return await human.ask(request)
+        result = await human.ask(request)
+    except KeyConflict:
+        return None
     except asyncio.CancelledError:
-        if request.key:  # which would keep the ask open, though nobody is left to take the answer
-            with suppress(YourcallError, TimeoutError):
-                async with asyncio.timeout(_WITHDRAWING):
-                    await human.cancel((await human.submit(request)).id)
+        # The key would keep the ask open, though nobody is left to take the answer.
+        with suppress(YourcallError, TimeoutError):
+            async with asyncio.timeout(_WITHDRAWING):
+                await human.cancel((await human.submit(request)).id)
         raise
+    ended = (await human.events(result.id))[-1].at.timestamp()
+    return result if began - ended < _SAME_CALL_WITHIN else None
 
 
 async def _until_unwanted(event: Event) -> None:

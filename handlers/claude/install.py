@@ -16,7 +16,7 @@ from typing import Any
 
 from yourcall.errors import BadInput
 from yourcall.handlers.claude.hook import BEFORE_TOOL
-from yourcall.handlers.claude.marks import AFTER_TOOL
+from yourcall.handlers.claude.marks import AFTER_TOOL, LONGEST_WAIT
 from yourcall.handlers.claude.permission import QUESTION_TOOL
 from yourcall.reader import MIN_MODEL_TIMEOUT, load_json
 from yourcall.request import DEFAULT_TIMEOUT
@@ -25,7 +25,6 @@ MARGIN = 120
 """The hook outlasts its ask by this much: for starting up, and for the minute that an outage gives back."""
 
 _EVENTS = (*BEFORE_TOOL, *AFTER_TOOL)
-_LONGEST = 7 * 24 * 3600  # Claude Code's timers overflow at 2³¹ ms
 _OURS = re.compile(r"""\byourcall(?:\.handlers\.claude\.hook|(?:\.exe)?["']? +hook)(?:\s|$)""")
 _SKILL_MARK = "Installed by `yourcall setup claude-code`"
 
@@ -44,7 +43,7 @@ def install(
     `timeout` is how long a question stays open. Without `permissions`, only questions go to chat.
     """
     timeout = DEFAULT_TIMEOUT if timeout is None else timeout
-    if not MIN_MODEL_TIMEOUT <= timeout <= _LONGEST:
+    if not MIN_MODEL_TIMEOUT <= timeout <= LONGEST_WAIT:
         raise BadInput("timeout: must be between a minute and a week")
     hook = {
         "type": "command",

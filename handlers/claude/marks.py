@@ -5,22 +5,23 @@ A mark never allows anything, so one that is lost costs no more than a spare car
 
 import hashlib
 import json
-import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
 from typing import Any, Final, Self
+
+import platformdirs
 
 AFTER_TOOL: Final = ("PostToolUse", "PostToolUseFailure")
 HOOK_START = 15.0
 """The longest that a hook takes to start."""
+LONGEST_WAIT = 7 * 24 * 3600  # Claude Code's timers overflow at 2³¹ ms
 
 
 class Mark:
     def __init__(self, *about: object) -> None:
         digest = hashlib.sha256(json.dumps(about, sort_keys=True).encode()).hexdigest()
-        self._file = Path(tempfile.gettempdir()) / f"yourcall-{digest}"
+        self._file = platformdirs.user_cache_path("yourcall", appauthor=False) / "marks" / digest
 
     @classmethod
     def edited(cls, call_or_session: object, tool_input: object) -> Self:
@@ -40,8 +41,9 @@ class Mark:
     def leave(self) -> bool:
         """Whether it could be left."""
         with suppress(OSError):
-            self._file.unlink(missing_ok=True)
-            self._file.touch(mode=0o600, exist_ok=False)
+            self._file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self._file.touch()
+            self._sweep()
             return True
         return False
 
@@ -63,6 +65,13 @@ class Mark:
             yield self.leave()
         finally:
             self.take()
+
+    def _sweep(self) -> None:
+        """Remove what was left by processes that ended first."""
+        for file in self._file.parent.iterdir():
+            with suppress(FileNotFoundError):
+                if time.time() - file.stat().st_mtime > LONGEST_WAIT:
+                    file.unlink()
 
 
 def edit_remark(event_name: str, tool_input: object) -> dict[str, Any]:

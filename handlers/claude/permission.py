@@ -6,11 +6,11 @@ The hook, the SDK's callback and the permission-prompt tool differ only in how t
 import asyncio
 from typing import Any, Unpack
 
-from yourcall.errors import BadInput
-from yourcall.handler import AskOptions
+from yourcall.errors import BadInput, YourcallError
+from yourcall.handler import AskOptions, QuestionHandler
 from yourcall.handlers.claude.marks import HOOK_START, Mark
 from yourcall.handlers.dialects import answer_in_dialect
-from yourcall.handlers.outcomes import describe
+from yourcall.handlers.outcomes import describe, describe_error
 from yourcall.handlers.tools import Tool
 from yourcall.reader import read_model_call
 from yourcall.request import Request
@@ -44,11 +44,20 @@ def read(tool_name: object, tool_input: object, **options: Unpack[AskOptions]) -
     return read_model_call({"tool_name": tool_name, "tool_input": tool_input}, **options)
 
 
-def keep_hook_out(tool_input: object) -> None:
-    """The mark outlasts even a quick answer, since the hook may still be starting."""
-    mark = Mark.hosted(tool_input)
-    mark.leave()
-    asyncio.get_running_loop().call_later(HOOK_START, mark.take)
+async def host(
+    human: QuestionHandler, tool_name: Any, tool_input: Any, **options: Unpack[AskOptions]
+) -> tuple[Verdict, bool]:
+    """The verdict, and whether the call was edited. There is no terminal to fall back on, so errors deny."""
+    options.setdefault("lease", LEASE)
+    try:
+        request = read(tool_name, tool_input, **options)
+        # The mark outlasts even a quick answer, since the hook may still be starting.
+        (mark := Mark.hosted(tool_input)).leave()
+        asyncio.get_running_loop().call_later(HOOK_START, mark.take)
+        result = await human.ask(request)
+        return verdict(tool_name, tool_input, request, result), was_edited(result)
+    except YourcallError as error:
+        return denial(describe_error(error)), False
 
 
 def verdict(tool_name: str, tool_input: dict[str, Any], request: Request, result: Result) -> Verdict:

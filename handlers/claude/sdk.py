@@ -11,11 +11,10 @@ from claude_agent_sdk import (
 )
 from claude_agent_sdk.types import HookEvent
 
-from yourcall.errors import BadInput, YourcallError
+from yourcall.errors import BadInput
 from yourcall.handler import AskOptions, QuestionHandler
 from yourcall.handlers.claude import permission
 from yourcall.handlers.claude.marks import AFTER_TOOL, edit_remark
-from yourcall.handlers.outcomes import describe_error
 
 _UNCHECKED = "Auto mode's safety check did not run on this call."
 
@@ -24,7 +23,7 @@ def can_use_tool(human: QuestionHandler, **options: Unpack[AskOptions]) -> "Perm
     """For `ClaudeAgentOptions(can_use_tool=...)`: a person answers questions and permits tools."""
     if options.get("key"):
         raise BadInput("key: one approval would let every later call through")
-    return Permissions(human, {"agent": "Claude", "lease": permission.LEASE, **options})
+    return Permissions(human, {"agent": "Claude", **options})
 
 
 class Permissions:
@@ -40,16 +39,11 @@ class Permissions:
     async def __call__(
         self, name: str, tool_input: dict[str, Any], context: ToolPermissionContext
     ) -> PermissionResult:
-        try:
-            request = permission.read(name, tool_input, **(self._options | {"context": self._why(context)}))
-            permission.keep_hook_out(tool_input)
-            result = await self._human.ask(request)
-            verdict = permission.verdict(name, tool_input, request, result)
-        except YourcallError as error:
-            return PermissionResultDeny(message=describe_error(error))
+        options = self._options | {"context": self._why(context)}
+        verdict, edited = await permission.host(self._human, name, tool_input, **options)
         if verdict["behavior"] == "deny":
             return PermissionResultDeny(message=verdict["message"])
-        if permission.was_edited(result):
+        if edited:
             self._edited.add(context.tool_use_id)
         return PermissionResultAllow(updated_input=verdict["updatedInput"])
 

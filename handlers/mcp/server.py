@@ -156,18 +156,16 @@ class _Tools:
     async def _prompt(self, context: Context, arguments: dict[str, Any]) -> types.CallToolResult:
         """Claude Code calls this itself and cannot be told to wait, so it blocks to the end."""
         try:
-            request = permission.read(
+            asking = permission.host(
+                self._human,
                 arguments.get("tool_name"),
                 arguments.get("input"),
                 to=destinations(self._human.settings),
                 agent=self._config.agent or claude_code_in(self._folder),
                 timeout=self._config.timeout or DEFAULT_TIMEOUT,
-                lease=permission.LEASE,
             )
-            permission.keep_hook_out(arguments["input"])
-            result = await _with_progress(context, self._human.ask(request), "Waiting for a decision")
-            verdict = permission.verdict(arguments["tool_name"], arguments["input"], request, result)
-            if permission.was_edited(result):
+            verdict, edited = await _with_progress(context, asking, "Waiting for a decision")
+            if edited:
                 Mark.edited(arguments.get("tool_use_id"), verdict["updatedInput"]).leave()
         except YourcallError as error:
             verdict = permission.denial(describe_error(error))

@@ -3,9 +3,11 @@
 import asyncio
 import io
 import json
+import os
 import shlex
 import signal
 import sys
+import time
 
 import pytest
 
@@ -15,7 +17,8 @@ from tests.processes import running, yourcall
 from yourcall import Settings, Status, YourcallError
 from yourcall.handlers.claude import hook, permission
 from yourcall.handlers.claude.events import decide, read_event
-from yourcall.testing import DECLINE, TIMEOUT, scripted
+from yourcall.handlers.claude.marks import Mark
+from yourcall.testing import DECLINE, TIMEOUT, ManualClock, scripted
 
 HOOK = [sys.executable, "-m", "yourcall.handlers.claude.hook"]
 SETTINGS = Settings(to=["telegram:1"])
@@ -24,7 +27,7 @@ SETTINGS = Settings(to=["telegram:1"])
 async def output(human, given, settings=SETTINGS):
     # Without its lease, which would lapse when the clock jumps.
     request = read_event(given, settings).model_copy(update={"lease": None})
-    return (await decide(human, given, request))["hookSpecificOutput"]
+    return await decide(human, given, request)
 
 
 async def decided(given, *script):
@@ -106,6 +109,28 @@ async def test_one_question_is_asked_once_but_an_approval_is_never_reused():
         assert first == second
         assert (await output(human, other))["updatedInput"]["answers"] == {"And for the shop?": "Neither"}
         assert [(await output(human, approval))["permissionDecision"] for _ in range(2)] == ["allow", "deny"]
+
+
+@pytest.mark.parametrize("earlier", ["In memory", TIMEOUT])
+async def test_a_call_id_that_comes_round_again_does_not_replay_an_old_outcome(earlier):
+    async with scripted(earlier, "Neither", clock=ManualClock(time.time() - 3600)) as human:
+        await human.ask(read_event(asking(), SETTINGS))
+        assert (await output(human, asking()))["updatedInput"]["answers"] == {QUESTION["question"]: "Neither"}
+
+
+def test_marks_are_private_and_do_not_pile_up(home):
+    Mark("old").leave()
+    (old,) = (path for path in home.rglob("*") if path.is_file())
+    os.utime(old, (0, 0))
+    Mark("new").leave()
+    assert (Mark("old").is_there(), Mark("new").is_there()) == (False, True)
+    assert old.parent.stat().st_mode & 0o077 == 0
+
+
+def test_a_gate_that_cannot_ask_in_chat_does_not_let_the_call_through(here):
+    out, err = here(requesting("PreToolUse"))
+    assert json.loads(out)["hookSpecificOutput"]["permissionDecision"] == "ask" and "yourcall setup" in err
+    assert here(requesting()).out == ""
 
 
 async def test_claude_hears_of_an_edit_once(here):

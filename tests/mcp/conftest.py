@@ -23,8 +23,3 @@ def configured(chat, ann, environment, monkeypatch):
     """As after `yourcall setup`."""
     for name, value in environment(chat, to=ann.direct).items():
         monkeypatch.setenv(name, value)
-
-
-@pytest.fixture(autouse=True)
-def own_temporary_folder(monkeypatch, tmp_path):
-    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
