@@ -1,7 +1,9 @@
 """An ask's answer in the shape that its asker expects. Silence never comes out as an answer."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from pydantic import JsonValue
@@ -16,6 +18,9 @@ from yourcall.request import Request
 from yourcall.result import Result, Source, Status
 from yourcall.text import fold
 from yourcall.values import as_text
+
+AUTO = "auto"
+"""In place of a dialect's name: that of the request."""
 
 _JOINER = ", "
 _NO_PREFERENCE = "[No preference]"  # Claude's own words for a question that got no answer
@@ -84,17 +89,24 @@ def answer_in_dialect(data: Any, request: Request, result: Result, dialect: str 
     return _WRITERS[name](_Exchange(call, request.questions, result))
 
 
+def translator(data: Any, request: Request, dialect: str) -> Callable[[Result], JsonValue]:
+    """`answer_in_dialect` for later. A dialect that does not fit is refused now, before anybody answers."""
+    translate = partial(answer_in_dialect, data, request, dialect=None if dialect == AUTO else dialect)
+    with suppress(NotAnswered):
+        translate(Result(id="", status=Status.EXPIRED))
+    return translate
+
+
 def _by_text(exchange: _Exchange) -> dict[str, tuple[Question, list[str]]]:
     """Keyed by each question's text exactly as the asker wrote it."""
-    written = exchange.call.items or [exchange.call.body]
-    keyed = {}
-    for index, (question, labels) in enumerate(exchange.labels()):
+    written, texts = exchange.call.items or [exchange.call.body], []
+    for index, question in enumerate(exchange.questions):
         item = written[index] if len(written) == len(exchange.questions) else None
         text = item.get("question") if isinstance(item, dict) else None
-        keyed[text if isinstance(text, str) else question.question] = question, labels
-    if len(keyed) < len(exchange.questions):
+        texts.append(text if isinstance(text, str) else question.question)
+    if len(set(texts)) < len(texts):
         raise BadInput("dialect: this one keys answers by the question's text, and a text is repeated")
-    return keyed
+    return dict(zip(texts, exchange.labels(), strict=True))
 
 
 def _spring(exchange: _Exchange) -> dict[str, Any]:
@@ -168,6 +180,8 @@ def _slots(exchange: _Exchange) -> dict[str, Any]:
 
 def _elicitation(exchange: _Exchange) -> dict[str, Any]:
     body, result, first = exchange.call.body, exchange.result, exchange.questions[0]
+    if len(exchange.questions) > 1 and any(question.is_approval for question in exchange.questions):
+        raise BadInput("dialect: mcp answers a form or a single approval, not both")
     if result.status is Status.DECLINED:
         return {"action": "decline"}
     # A form's defaults only fill its boxes. To accept them when time runs out would make silence consent.

@@ -32,9 +32,7 @@ def ask(arguments: Namespace) -> Exit:
     settings, data = Settings.load(arguments.env_file), _questions(arguments)
     request = read_request(data, **_ask_fields(arguments))
     if "dialect" in arguments:
-        return _ask_in_dialect(
-            data, request, settings, None if arguments.dialect == "auto" else arguments.dialect
-        )
+        return _ask_in_dialect(data, request, settings, arguments.dialect)
     result = run(put(request, settings))
     _print(request, result, whole=arguments.json)
     return verdict(request, result)
@@ -80,15 +78,13 @@ def verdict(request: Request, result: Result) -> Exit:
     return Exit.FAILED if request.has_approval and not result.approved else Exit.OK
 
 
-def _ask_in_dialect(data: Any, request: Request, settings: Settings, dialect: str | None) -> Exit:
-    from yourcall.handlers.dialects import answer_in_dialect
+def _ask_in_dialect(data: Any, request: Request, settings: Settings, dialect: str) -> Exit:
+    from yourcall.handlers.dialects import translator
 
-    # A dialect that does not fit is refused now, not after somebody has answered.
-    with suppress(NotAnswered):
-        answer_in_dialect(data, request, Result(id="", status=Status.CANCELLED), dialect)
+    translate = translator(data, request, dialect)
     result = run(put(request, settings))
     with suppress(NotAnswered):
-        answer = answer_in_dialect(data, request, result, dialect)
+        answer = translate(result)
         if isinstance(answer, str):
             emit(answer)
         else:

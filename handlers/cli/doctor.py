@@ -14,6 +14,7 @@ from yourcall.errors import BadInput, YourcallError
 from yourcall.handlers.cli.access import inbox_url
 from yourcall.handlers.cli.output import Exit, emit
 from yourcall.handlers.cli.running import run
+from yourcall.network import session_for
 from yourcall.onboarding import Finding, check_clock
 from yourcall.reader import read_request
 from yourcall.routing import route
@@ -21,8 +22,6 @@ from yourcall.settings import PREFIX, Settings
 from yourcall.store import Store
 from yourcall.store.credentials import Bearer
 from yourcall.text import harmless
-
-_PATIENCE = aiohttp.ClientTimeout(total=10)
 
 
 def doctor(arguments: Namespace) -> Exit:
@@ -143,10 +142,7 @@ async def _server(settings: Settings) -> AsyncIterator[Finding]:
 
 async def _readiness(subject: str, url: str) -> AsyncIterator[Finding]:
     try:
-        async with (
-            aiohttp.ClientSession(timeout=_PATIENCE, trust_env=True) as session,
-            session.get(f"{url}/readyz") as response,
-        ):
+        async with session_for(url, seconds=10) as session, session.get(f"{url}/readyz") as response:
             state = await response.json()
             ailing = [f"{name} is not hearing" for name, bot in state["bots"].items() if bot == "deaf"]
             ailing += [] if state["store"] == "ok" else ["its database is unavailable"]

@@ -3,8 +3,6 @@
 import asyncio
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
-from typing import Any
 
 from aiohttp import web
 from pydantic import BaseModel, Field, JsonValue
@@ -12,8 +10,8 @@ from pydantic import BaseModel, Field, JsonValue
 from yourcall.account import Account
 from yourcall.engine import Engine
 from yourcall.errors import BadInput, NotAnswered, TooLarge, Unavailable
-from yourcall.handlers.dialects import answer_in_dialect
-from yourcall.handlers.http.queries import AUTO, Asking, Listing, Waiting
+from yourcall.handlers.dialects import AUTO, translator
+from yourcall.handlers.http.queries import Asking, Listing, Waiting
 from yourcall.handlers.http.tokens import Tokens
 from yourcall.handlers.http.wire import Malformed, Trail
 from yourcall.reader import load_json, read_request
@@ -79,7 +77,7 @@ class Api:
             questions = [
                 question.model_dump(by_alias=True, exclude_defaults=True) for question in asked.questions
             ]
-            translate = _translator({"questions": questions}, asked, query.dialect)
+            translate = translator({"questions": questions}, asked, query.dialect)
         if query.wait:
             result = await self._outcome(request, account, result, query.wait)
         return respond(_translated(result, translate))
@@ -134,15 +132,7 @@ def _read(body: bytes, query: Asking, key: str | None) -> tuple[Request, Transla
         raise Malformed(str(error)) from None
     with refusing():
         asked = read_request(Request.model_validate(data) if query.strict else data, key=key or None)
-    return asked, _translator(data, asked, query.dialect) if query.dialect else None
-
-
-def _translator(data: Any, asked: Request, dialect: str) -> Translate:
-    translate = partial(answer_in_dialect, data, asked, dialect=None if dialect == AUTO else dialect)
-    # A dialect that does not fit is refused now, and not after somebody has answered.
-    with suppress(NotAnswered):
-        translate(Result(id="", status=Status.EXPIRED))
-    return translate
+    return asked, translator(data, asked, query.dialect) if query.dialect else None
 
 
 def _translated(result: Result, translate: Translate | None) -> Result:

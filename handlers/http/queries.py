@@ -5,14 +5,13 @@ from typing import Annotated, Self
 from aiohttp import web
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
-from yourcall.handlers.dialects import DIALECTS
+from yourcall.handlers.dialects import AUTO, DIALECTS
 from yourcall.result import Status
 from yourcall.text import fold
 from yourcall.validation import refusing
 
 LONGEST_WAIT = 300.0
 LONGEST_PAGE = 1000
-AUTO = "auto"
 
 
 def _known_dialect(name: str) -> str:

@@ -2,7 +2,7 @@ import pytest
 
 from tests.reading.outcomes import outcome
 from yourcall.errors import BadInput, NotAnswered
-from yourcall.handlers.dialects import answer_in_dialect, dialect_of
+from yourcall.handlers.dialects import answer_in_dialect, dialect_of, translator
 from yourcall.reader import read_request
 
 OPTIONS = [{"label": "Oak (Recommended)", "description": "Lasts"}, {"label": "Pine", "description": "Cheap"}]
@@ -219,3 +219,15 @@ def test_langchain_hears_a_persons_no_in_whichever_decision_it_allows():
     assert (declined["type"], "DECLINED" in declined["message"]) == ("reject", True)
     with pytest.raises(NotAnswered):
         answer(interrupt("approve"), {"q1": "reject"})
+
+
+@pytest.mark.parametrize(
+    ("questions", "dialect"),
+    [
+        ([{"id": "am", "question": "Tea?"}, {"id": "pm", "question": "Tea?"}], "claude"),
+        (["Why?", {"action": "deploy"}], "mcp"),
+    ],
+)
+def test_a_dialect_that_could_not_carry_the_answer_is_refused_before_anyone_is_asked(questions, dialect):
+    with pytest.raises(BadInput, match="dialect: "):
+        translator(questions, read_request(questions), dialect)
