@@ -10,8 +10,8 @@ from typing import Any
 
 from yourcall.errors import BadInput, NotAnswered
 from yourcall.handler import QuestionHandler
-from yourcall.handlers.cli.output import Exit, complain, emit, emit_json
-from yourcall.handlers.cli.running import run
+from yourcall.handlers.cli.output import Exit, complain, emit, emit_json, remark
+from yourcall.handlers.cli.running import run, told
 from yourcall.questions import Question, refuse_repeats
 from yourcall.reader import load_json, read_request
 from yourcall.request import MAX_REQUEST_BYTES, Request
@@ -21,10 +21,12 @@ from yourcall.settings import Settings
 LEASE = 10.0
 """An ask without a key is cancelled this many seconds after its process was last heard from."""
 
+_QUIET = 1.0
 _OUTCOMES = {
     Status.EXPIRED: "it ended without a full answer",
     Status.DECLINED: "the person chose not to answer",
     Status.CANCELLED: "the question was withdrawn",
+    Status.UNDELIVERED: "the question reached nobody",
 }
 
 
@@ -33,7 +35,7 @@ def ask(arguments: Namespace) -> Exit:
     request = read_request(data, **_ask_fields(arguments))
     if "dialect" in arguments:
         return _ask_in_dialect(data, request, settings, arguments.dialect)
-    result = run(put(request, settings))
+    result = run(_put_aloud(request, settings))
     _print(request, result, whole=arguments.json)
     return verdict(request, result)
 
@@ -46,7 +48,7 @@ def approve(arguments: Namespace) -> Exit:
         "action": _action(arguments),
     }
     request = read_request([question], **_ask_fields(arguments))
-    result = run(put(request, settings))
+    result = run(_put_aloud(request, settings))
     _print(request, result, whole=arguments.json)
     return verdict(request, result)
 
@@ -65,7 +67,8 @@ async def put(request: Request, settings: Settings) -> Result:
 def verdict(request: Request, result: Result) -> Exit:
     """Whether a script may go on. Anything short of a plain answer is explained on stderr."""
     if not result.complete:
-        complain(f"{result.status}: {result.error or _OUTCOMES[result.status]}")
+        is_news = result.error and not result.error.endswith(tuple(told))
+        complain(f"{result.status}: {result.error if is_news else _OUTCOMES[result.status]}")
         return Exit.FAILED
     for question in request.questions:
         detail = result.details.get(question.id)
@@ -78,11 +81,26 @@ def verdict(request: Request, result: Result) -> Exit:
     return Exit.FAILED if request.has_approval and not result.approved else Exit.OK
 
 
+async def _put_aloud(request: Request, settings: Settings) -> Result:
+    """Tells somebody at a terminal what the wait is for, unless the ask is refused at once."""
+    to = request.to or settings.to or ([settings.url] if settings.url else ["console"])
+    if "console" in to or not sys.stderr.isatty():
+        return await put(request, settings)
+    waiting = f"Waiting for an answer in {', '.join(to)}."
+    if not settings.url and any(name.partition(":")[0] == "web" for name in to):
+        waiting += " The inbox is open while `yourcall serve` runs."
+    telling = asyncio.get_running_loop().call_later(_QUIET, remark, waiting)
+    try:
+        return await put(request, settings)
+    finally:
+        telling.cancel()
+
+
 def _ask_in_dialect(data: Any, request: Request, settings: Settings, dialect: str) -> Exit:
     from yourcall.handlers.dialects import translator
 
     translate = translator(data, request, dialect)
-    result = run(put(request, settings))
+    result = run(_put_aloud(request, settings))
     with suppress(NotAnswered):
         answer = translate(result)
         if isinstance(answer, str):

@@ -12,6 +12,9 @@ from yourcall.settings import Settings
 
 T = TypeVar("T")
 
+told: set[str] = set()
+"""The causes that the latest run has warned of. One bad token is met by several parts of the core."""
+
 
 def command(work: Callable[[Namespace, Settings], Coroutine[Any, Any, Exit]]) -> Callable[[Namespace], Exit]:
     @wraps(work)
@@ -24,6 +27,7 @@ def command(work: Callable[[Namespace, Settings], Coroutine[Any, Any, Exit]]) ->
 def run(work: Coroutine[Any, Any, T]) -> T:
     log, warnings = logging.getLogger("yourcall"), _Warnings(logging.WARNING)
     log.addHandler(warnings)
+    told.clear()
     try:
         return run_until_stopped(work)
     finally:
@@ -32,4 +36,7 @@ def run(work: Coroutine[Any, Any, T]) -> T:
 
 class _Warnings(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        complain(self.format(record))
+        causes = {str(part) for part in record.args or () if isinstance(part, Exception)}
+        if not causes & told:
+            complain(self.format(record))
+        told.update(causes)

@@ -69,10 +69,11 @@ def build_server(human: QuestionHandler) -> Server[Any]:
 
 
 async def _serve(settings: Settings) -> None:
-    # stdio first: from then on, whatever is printed goes to stderr.
-    async with stdio() as (incoming, outgoing), QuestionHandler(settings=settings) as human:
+    # stdio last: inside its task group, a bad setting would come out as an ExceptionGroup.
+    async with QuestionHandler(settings=settings) as human:
         server = build_server(human)
-        await server.run(incoming, outgoing, server.create_initialization_options())
+        async with stdio() as (incoming, outgoing):
+            await server.run(incoming, outgoing, server.create_initialization_options())
 
 
 class _Tools:

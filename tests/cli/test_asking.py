@@ -77,9 +77,9 @@ async def test_silence_gives_a_default_or_nothing_and_never_an_approval(cli, ada
     assert (code, json.loads(out)["status"]) == (1, "expired") and "expired" in err
 
 
-async def test_undelivered_says_why(cli, ada):
+async def test_undelivered_says_why_once(cli, ada):
     code, out, err = await cli(*REGION, "--default", "EU", "--to", "telegram:404")
-    assert (code, out) == (1, "") and "undelivered: telegram:404" in err
+    assert (code, out) == (1, "") and "undelivered" in err and err.count("chat not found") == 1
 
 
 async def test_escalation_allow_and_quorum_reach_the_ask(cli, telegram, ada):
@@ -141,6 +141,21 @@ async def test_bad_input_exits_2_with_one_line_and_posts_nothing(cli, telegram, 
     code, out, err = await cli(*argv)
     assert (code, out, telegram.messages) == (2, "", [])
     assert cause in err and err.count("\n") == 1 and "\x1b" not in err
+
+
+@pytest.mark.parametrize("name", ["TELEGRAM_BOT_TOKEN", "MCP_WAIT"])
+async def test_the_mcp_server_refuses_a_bad_setting_in_one_line(cli, monkeypatch, name):
+    monkeypatch.setenv(f"YOURCALL_{name}", "x")
+    code, _, err = await cli("mcp")
+    assert code == 2 and name in err and err.count("\n") == 1
+
+
+async def test_a_terminal_is_told_what_the_wait_is_for(cli, telegram, ada, monkeypatch):
+    monkeypatch.setattr("sys.stderr.isatty", lambda: True)
+    monkeypatch.setattr("yourcall.handlers.cli.asking._QUIET", 0)
+    asking = cli(*REGION)
+    await ada.tap(await telegram.card("Which region?"), "EU")
+    assert await asking == (0, "EU\n", f"Waiting for an answer in {ada.direct}.\n")
 
 
 async def test_a_pipe_is_never_taken_for_a_person_unasked(cli, typed):

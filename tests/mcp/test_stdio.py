@@ -64,8 +64,9 @@ async def test_an_ask_outlives_its_process_and_a_thin_client_finds_it(configured
 async def test_stdout_is_protocol_alone_and_a_signal_stops_it(configured, chat, ann):
     noisy = (
         "import os, yourcall; from yourcall.handlers.mcp import server\n"
-        "build = server.build_server\n"
-        "server.build_server = lambda human: (print('stray'), os.write(1, b'stray'), build(human))[2]\n"
+        "options = server.Server.create_initialization_options\n"
+        "noisily = lambda self: (print('stray'), os.write(1, b'stray'), options(self))[2]\n"
+        "server.Server.create_initialization_options = noisily\n"
         "server.run(yourcall.Settings.load())"
     )
     hello = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "c", "version": "1"}}
