@@ -14,9 +14,10 @@ from yourcall.ids import new_id
 from yourcall.report import listing_of, result_of
 from yourcall.request import Request
 from yourcall.result import Entry, Page, Result, Status
-from yourcall.routing import Place, route
+from yourcall.routing import Place, following, route
 from yourcall.state import Ask
 from yourcall.store.database import Statement
+from yourcall.tasks import log
 
 if TYPE_CHECKING:
     from yourcall.engine import Engine
@@ -109,18 +110,20 @@ class Account:
         return ask
 
     async def _route(self, request: Request) -> tuple[Request, list[Place]]:
-        engine, default_to = self._engine, self._engine.default_to
+        engine = self._engine
         if request.callback_url:
             engine.callbacks.check(request.callback_url)
         if request.follows:
             try:
-                earlier = (await self._own(request.follows)).request
+                request = following(await self._own(request.follows), request)
             except NotFound as error:
                 raise BadInput(f"follows: {error}") from None
-            default_to = earlier.to or []
-            if request.to is None and request.allow is None:
-                request = request.model_copy(update={"allow": earlier.allow})
-        return await route(request, engine.settings, default_to, engine.bot)
+        request, places = await route(request, engine.settings, engine.default_to, engine.bot)
+        if any(place.bot.needs_server for place in places) and not await engine.is_served():
+            log.warning(
+                "no `yourcall serve` is running on this database, and answers can come only through it"
+            )
+        return request, places
 
     async def _claim_key(
         self, request: Request, owner: str, fingerprint: str | None

@@ -5,7 +5,8 @@ from collections.abc import Awaitable, Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar, Unpack
 
-from yourcall.handler import AskOptions, OnAnswer, QuestionHandler
+from yourcall.errors import YourcallError
+from yourcall.handler import AskOptions, OnAnswer, QuestionHandler, depends_on_this_loop
 from yourcall.result import Result
 
 T = TypeVar("T")
@@ -28,21 +29,25 @@ def approve(
     return blocking(lambda human: human.approve(question, action, args, editable=editable, **options))
 
 
-async def with_handler(
-    work: Callable[[QuestionHandler], Awaitable[T]], handler: Callable[[], QuestionHandler]
-) -> T:
-    async with handler() as human:
+async def with_handler(work: Callable[[QuestionHandler], Awaitable[T]], human: QuestionHandler) -> T:
+    async with human:
         return await work(human)
 
 
 def blocking(
     work: Callable[[QuestionHandler], Awaitable[T]], handler: Callable[[], QuestionHandler] = QuestionHandler
 ) -> T:
+    human = handler()
     if not _loop_is_running():
-        return asyncio.run(with_handler(work, handler))
+        return asyncio.run(with_handler(work, human))
+    if depends_on_this_loop(human.settings):
+        raise YourcallError(
+            "blocking here would stop the QuestionHandler that has to post the card: "
+            "await that handler, or make this call through asyncio.to_thread"
+        )
     # A notebook runs its cells inside a loop, and a thread cannot run two.
     loop = asyncio.new_event_loop()
-    task = loop.create_task(with_handler(work, handler))
+    task = loop.create_task(with_handler(work, human))
     try:
         with ThreadPoolExecutor(1) as thread:
             try:

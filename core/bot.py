@@ -134,6 +134,9 @@ class Bot(ABC):
     threaded: ClassVar[bool] = False
     """Whether a reply names only its thread's root, as on Slack, and not the message that it answers."""
 
+    modal: ClassVar[bool] = False
+    """Whether its prompts are modals, and not messages to reply to."""
+
     editable: ClassVar[bool] = False
     """Whether `update` edits any of its messages in place, and raises Gone for one that has been deleted."""
 
@@ -190,6 +193,11 @@ class Bot(ABC):
     @abstractmethod
     async def notify(self, chat: Chat, note: Note, about: Message | None) -> Message | None:
         """Send a note, as a reply to `about` if given. Return it if people can reply to it or tap it."""
+
+    @property
+    def needs_server(self) -> bool:
+        """Whether answers reach it only through its `routes`."""
+        return self.hosted
 
     def rates(self, chat: str, call: Call) -> Sequence[Rate]:
         """The limits that a call counts against. A chat's calls queue together if their first is the same."""

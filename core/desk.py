@@ -133,7 +133,8 @@ class Desk:
 
     async def _type(self, bot: Bot, reply: Reply, aim: Aim, link: Link | None) -> Reaction:
         person = _standing(bot, aim.link, reply.person)
-        typed = Typed(person, well_formed(reply.text), aim.prompt, aim.loose, self._extractor is not None)
+        can_extract = self._extractor is not None
+        typed = Typed(person, well_formed(reply.text), aim.prompt, aim.loose, can_extract, bot.modal)
         outcome = await self._ledger.apply(aim.link.ask_id, typed, link)
         if outcome.records and outcome.records[-1].type == "reading":
             self._tasks.spawn(self._read(bot, reply, outcome.ask, typed.text))

@@ -26,6 +26,7 @@ from yourcall.waiters import Waiters
 
 POLL = 0.5
 _POLLS_A_SWEEP = 4
+_SERVING = "serving"
 
 
 class Engine:
@@ -128,6 +129,13 @@ class Engine:
         self.stations.by_scheme[bot.scheme] = station
         await station.claim()
 
+    async def is_served(self) -> bool:
+        """Whether some `yourcall serve` is running on this database."""
+        if self._serving or not await self.store.database.hold(_SERVING):
+            return True
+        await self.store.database.release(_SERVING)
+        return False
+
     async def _stop(self) -> None:
         self.waiters.dismiss()
         self.store.database.on_change = lambda ask_id: None
@@ -145,6 +153,8 @@ class Engine:
         for count in itertools.count():
             self.clock.pulse()
             try:
+                if self._serving:
+                    await self.store.database.hold(_SERVING)
                 for station in self.stations:
                     await station.claim()
                     if self.clock.sleeps != sleeps:

@@ -24,6 +24,7 @@ class Typed:
     prompt: Button | None = None  # the prompt that it answers
     loose: bool = False  # aimed at nothing, but sent in a direct chat with only this ask open
     can_extract: bool = False
+    modal: bool = False  # on a platform whose prompts are modals
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,9 +4,9 @@ import functools
 import inspect
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from typing import Any, TypeVar, Unpack, cast
+from typing import Any, TypeVar, Unpack, cast, get_type_hints
 
-from pydantic import JsonValue, TypeAdapter
+from pydantic import JsonValue, PydanticUserError, TypeAdapter, ValidationError
 from pydantic_core import PydanticSerializationError, to_jsonable_python
 
 from yourcall.approvals import Decision, same_args
@@ -46,16 +46,16 @@ def requires_approval(
 
         @functools.wraps(function)
         async def async_gate(*args: Any, **kwargs: Any) -> Any:
-            call = _Call(signature.bind(*args, **kwargs))
+            call = _Call(function, signature.bind(*args, **kwargs))
             if isinstance(human, QuestionHandler):
                 await approved(human, call)
             else:
-                await with_handler(lambda handler: approved(handler, call), human)
+                await with_handler(lambda handler: approved(handler, call), human())
             return await function(*call.bound.args, **call.bound.kwargs)
 
         @functools.wraps(function)
         def sync_gate(*args: Any, **kwargs: Any) -> Any:
-            call = _Call(signature.bind(*args, **kwargs))
+            call = _Call(function, signature.bind(*args, **kwargs))
             blocking(lambda handler: approved(handler, call), cast("Callable[[], QuestionHandler]", human))
             return function(*call.bound.args, **call.bound.kwargs)
 
@@ -69,8 +69,9 @@ def requires_approval(
 
 
 class _Call:
-    def __init__(self, bound: inspect.BoundArguments) -> None:
+    def __init__(self, function: Callable[..., Any], bound: inspect.BoundArguments) -> None:
         bound.apply_defaults()
+        self._function = function
         self.bound = bound
         self.is_plain = True  # every argument can be written as JSON, and so read back after an edit
         self.shown = self._describe()
@@ -83,17 +84,32 @@ class _Call:
             raise YourcallError("the arguments changed while the approval was awaited, so nothing was run")
         for name, value in (result.details["approval"].args or {}).items():
             if repr(value) != repr(self.shown[name]):
-                self.bound.arguments[name] = _like(self.bound.arguments[name], value)
+                self.bound.arguments[name] = self._restore(name, value)
+
+    def _restore(self, name: str, edited: JsonValue) -> object:
+        """An edit as the type that the parameter declares, or else as that of the argument it replaces."""
+        original = self.bound.arguments[name]
+        adapter: TypeAdapter[Any] | None = None
+        # Annotations may name what cannot be found at run time, or cannot be made from JSON.
+        with suppress(NameError, PydanticUserError):
+            declared = get_type_hints(self._function).get(name, Any)
+            if declared is not Any and not _is_variadic(self.bound.signature.parameters[name]):
+                adapter = TypeAdapter(declared)
+        try:
+            return (adapter or TypeAdapter(Any if original is None else type(original))).validate_python(
+                edited
+            )
+        except ValidationError as invalid:
+            problem = invalid.errors()[0]["msg"]
+            raise BadInput(f"{name}: the edit does not fit, so nothing was run: {problem}") from None
 
     def _describe(self) -> dict[str, JsonValue]:
         parameters = self.bound.signature.parameters
         described: dict[str, JsonValue] = {}
         for position, (name, value) in enumerate(self.bound.arguments.items()):
-            is_variadic = parameters[name].kind in (
-                inspect.Parameter.VAR_POSITIONAL,
-                inspect.Parameter.VAR_KEYWORD,
-            )
-            if not (position == 0 and name in ("self", "cls")) and not (is_variadic and not value):
+            if not (position == 0 and name in ("self", "cls")) and not (
+                _is_variadic(parameters[name]) and not value
+            ):
                 described[name] = self._as_json(value)
         return described
 
@@ -106,5 +122,5 @@ class _Call:
         return repr(value)
 
 
-def _like(original: object, edited: JsonValue) -> object:
-    return edited if original is None else TypeAdapter(type(original)).validate_python(edited)
+def _is_variadic(parameter: inspect.Parameter) -> bool:
+    return parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)

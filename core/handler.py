@@ -7,11 +7,13 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import AsyncExitStack, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self, TypedDict, TypeVar, Unpack
+from weakref import WeakKeyDictionary
 
 from pydantic import BaseModel
+from pydantic_core import PydanticSerializationError, to_jsonable_python
 
 from yourcall import plugins
-from yourcall.errors import NotAnswered, Unavailable, YourcallError
+from yourcall.errors import BadInput, NotAnswered, Unavailable, YourcallError
 from yourcall.reader import read_request
 from yourcall.request import Request
 from yourcall.result import Entry, Page, Result, Status
@@ -31,6 +33,7 @@ OnAnswer = Callable[[str, list[str]], object]
 
 _WITHDRAWING = 5.0
 _FORM_ROUNDS = 3
+_engines: "WeakKeyDictionary[Engine, asyncio.AbstractEventLoop]" = WeakKeyDictionary()
 
 
 class AskOptions(TypedDict, total=False):
@@ -94,6 +97,7 @@ class QuestionHandler:
 
             engine = Engine(self.settings, bots=self._bots, extractor=self._extractor, clock=self._clock)
             self._service = self._account(await self._stack.enter_async_context(engine))
+            _engines[engine] = asyncio.get_running_loop()
         return self
 
     async def __aexit__(self, *_: object) -> None:
@@ -133,7 +137,11 @@ class QuestionHandler:
         **options: Unpack[AskOptions],
     ) -> Result:
         """Ask for one approval, whose id is `approval`. Go ahead only if `result.approved`."""
-        described = {"name": action or "action", "args": dict(args or {})} if action or args else None
+        try:
+            shown = to_jsonable_python(dict(args or {}))
+        except (PydanticSerializationError, UnicodeDecodeError) as error:
+            raise BadInput(f"args: they must have a form as JSON: {error}") from None
+        described = {"name": action or "action", "args": shown} if action or args else None
         approval = {"id": "approval", "type": "approval", "question": question, "editable": editable}
         return await self.ask([{**approval, "action": described}], **options)
 
@@ -150,6 +158,7 @@ class QuestionHandler:
                 "follows": result.id,
                 "key": key and f"{key}/{round}",
                 "known": {},
+                "allow": [detail.by for detail in result.details.values() if detail.by] or None,
                 "extract_from": None,
             }
             corrected = await self.ask(questions, **(options | again))
@@ -169,9 +178,13 @@ class QuestionHandler:
     async def cancel(self, ask_id: str) -> Result:
         return await self.service.cancel(ask_id)
 
-    async def asks(self, status: Status | None = None, after: str | None = None, limit: int = 100) -> Page:
+    async def asks(self, status: str | None = None, after: str | None = None, limit: int = 100) -> Page:
         """Oldest first."""
-        return await self.service.asks(status, after, limit)
+        if status not in (None, *Status):
+            raise BadInput(f"status: must be one of {', '.join(Status)}")
+        if limit < 1:
+            raise BadInput("limit: must be at least 1")
+        return await self.service.asks(Status(status) if status else None, after, limit)
 
     async def events(self, ask_id: str) -> list[Entry]:
         """The audit trail."""
@@ -198,8 +211,18 @@ class QuestionHandler:
             await asyncio.shield(withdrawing)
             raise
         if callback := on_answer or self._on_answer:
-            await _announce(result, callback)
+            await _announce(request, result, callback)
         return result
+
+
+def depends_on_this_loop(settings: Settings) -> bool:
+    """Whether a handler on the running loop holds a bot that one with these settings would wait for."""
+    return not settings.url and any(
+        station.on_duty and not station.bot.local
+        for engine, loop in list(_engines.items())
+        if loop is asyncio.get_running_loop() and engine.settings.database == settings.database
+        for station in engine.stations
+    )
 
 
 async def _withdraw(service: Service, request: Request, submitting: Awaitable[Result]) -> None:
@@ -210,8 +233,12 @@ async def _withdraw(service: Service, request: Request, submitting: Awaitable[Re
                 await service.cancel(submitted.id)
 
 
-async def _announce(result: Result, on_answer: OnAnswer) -> None:
+async def _announce(request: Request, result: Result, on_answer: OnAnswer) -> None:
+    # The callback sees no status, so it must not hear of an approval in an ask that then fell through.
+    void = {question.id for question in request.questions if question.is_approval and not result.complete}
     for question_id, answers in result.answers.items():
+        if question_id in void:
+            continue
         try:
             if inspect.isawaitable(called := on_answer(question_id, list(answers))):
                 await called

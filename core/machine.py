@@ -100,7 +100,12 @@ def would_expire(ask: Ask) -> bool:
         len(questions) in ask.state.reached
         or any(question.required and question.default is None for question in missing)
         or (ask.request.confirm and (any_decision or not any_default))
-        or not (any_default or any(answer.value is not None for answer in given.values()))
+        or not (
+            any_default
+            or any(
+                answer.value is not None and answer.source is not Source.KNOWN for answer in given.values()
+            )
+        )
     )
 
 
@@ -414,7 +419,9 @@ class _Move:
     def type(self, typed: Typed) -> None:
         draft, question, prompt = self.state.draft, self.ask.question, typed.prompt
         if prompt is None and draft.typing and draft.typing.person == typed.person.id:
-            prompt = draft.typing.button
+            # A modal can be closed unseen, and later chatter must not become a reason or an argument.
+            was_modal = typed.modal and draft.typing.button.verb is not Verb.TYPE
+            prompt = None if was_modal else draft.typing.button
         if question is None or (question.is_approval and prompt is None):
             raise _Refusal("stale" if prompt else "use_buttons")
         if len(typed.text) > MAX_TEXT:

@@ -8,7 +8,9 @@ from yourcall.bot import Bot, Chat
 from yourcall.errors import BadInput
 from yourcall.request import ANYONE, Request
 from yourcall.settings import Settings
+from yourcall.state import Ask
 from yourcall.store.slots import Phase, Slot
+from yourcall.tasks import log
 
 NOWHERE = (
     "to: there is nowhere to send this. Run `yourcall setup`, set YOURCALL_TO, or name a destination "
@@ -32,6 +34,17 @@ def in_terminal() -> bool:
     return sys.stdin is not None and not sys.stdin.closed and sys.stdin.isatty()
 
 
+def following(earlier: Ask, request: Request) -> Request:
+    """The request, with whatever it leaves open taken from the ask that it follows up."""
+    before = earlier.request
+    reached = [name for name, stage in before.stages.items() if stage <= earlier.state.escalations]
+    inherited: dict[str, object] = {"to": reached, "agent": before.agent, "locale": before.locale}
+    if set(request.to or ()) <= set(reached):
+        inherited["allow"] = before.allow
+    left_open = {name: value for name, value in inherited.items() if getattr(request, name) is None}
+    return request.model_copy(update=left_open)
+
+
 async def route(
     request: Request, settings: Settings, default_to: list[str], bot_for: Callable[[str], Awaitable[Bot]]
 ) -> tuple[Request, list[Place]]:
@@ -52,8 +65,8 @@ async def route(
                     f"allow: an approval in the shared chat {place.destination} must say who may give it. "
                     f"Name them in `allow` or YOURCALL_ALLOW ({place.bot.scheme}:<id>), or say '{ANYONE}'"
                 )
-    if routed.quorum > 1 and not routed.allow and all(place.chat.owner for place in places):
-        _check_quorum(routed, {place.chat.owner for place in places})
+    if None not in (owners := {place.chat.owner for place in places}):
+        _check_owners(routed, owners)
     return routed, places
 
 
@@ -91,6 +104,16 @@ def _people(request: Request, places: list[Place]) -> list[str]:
         raise BadInput(f"allow: it (or YOURCALL_ALLOW) names nobody on {schemes}, so nobody could answer")
     _check_quorum(request, set(people))
     return people
+
+
+def _check_owners(request: Request, owners: set[str | None]) -> None:
+    """Where every destination is a direct chat, only their owners see the card."""
+    if not request.allow or request.allow == [ANYONE]:
+        _check_quorum(request, owners)
+    elif len(owners.intersection(request.allow)) < request.quorum:
+        log.warning(
+            "too few of the people that this is sent to are in `allow` (or YOURCALL_ALLOW) to answer it"
+        )
 
 
 def _check_quorum(request: Request, people: Collection[object]) -> None:

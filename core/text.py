@@ -8,7 +8,8 @@ _TOKEN_SHAPES = re.compile(
         xox[abeprs]-[A-Za-z0-9-]{10,} | xapp-\d-[A-Za-z0-9-]{10,}    # Slack
       | gh[opsur]_[A-Za-z0-9]{36,} | github_pat_[A-Za-z0-9_]{40,}    # GitHub
       | glpat-[A-Za-z0-9_-]{20,}                                     # GitLab
-      | sk-(?=[A-Za-z_-]{0,60}[0-9])[A-Za-z0-9_-]{20,}               # OpenAI, Anthropic
+      | sk-(?=[A-Za-z_-]{0,60}[0-9])                                 # OpenAI, Anthropic, DeepSeek;
+           (?=[a-z0-9_-]{0,60}(?:[A-Z]|[a-z0-9]{20}))[A-Za-z0-9_-]{20,}  # not sk-12-some-branch-name
       | [rs]k_(?:live|test)_[A-Za-z0-9]{16,}                         # Stripe
       | (?:AKIA|ASIA)[A-Z0-9]{16} | AIza[A-Za-z0-9_-]{35}            # AWS, Google
     ) | (?<![0-9])[0-9]{6,12}:[A-Za-z0-9_-]{35}(?![A-Za-z0-9_-])     # Telegram""",

@@ -12,6 +12,7 @@ from yourcall.store import Store
 from yourcall.tasks import log
 
 # Only the process that holds a bot's connection can tell whether taps are being heard, so it goes first.
+# Next comes a process that has all of the ask's bots, and last any other.
 _DEFERENCE = 1.0
 
 
@@ -77,12 +78,12 @@ class Timers:
         stations = [ours.get(slot.bot) for slot in slots]
         if not all(station and station.on_duty for station in stations):
             due_at = (await self._ledger.get(ask_id)).due_at
-            if due_at and self._clock.now() < due_at + _DEFERENCE:
+            if due_at and self._clock.now() < due_at + _DEFERENCE * (1 if all(stations) else 3):
                 return False
         troubles = (f"{slot.destination}: {slot.trouble}" for slot in slots if slot.trouble)
         tick = Tick(
             awake_since=self._clock.awake_since(),
-            # Had any process been on duty for a bot that this one lacks, it would have gone first.
+            # Had any process been running a bot that this one lacks, it would have gone first.
             deaf=any(station is None or station.deaf for station in stations),
             shown=any(link.was_card for link in await self._store.links.of(ask_id)),
             trouble="; ".join(troubles) or None,

@@ -5,7 +5,7 @@ import pytest
 from tests.core.play import ANN, BOB, CAT, DEPLOY, REGION, Play
 from yourcall.bot import Person
 from yourcall.buttons import Button, Verb
-from yourcall.events import Cancelled, Failed, Submitted, Tapped
+from yourcall.events import Cancelled, Failed, Submitted, Tapped, Typed
 
 GUEST = Person("chat:guest", "Guest", outsider=True)
 
@@ -122,6 +122,19 @@ def test_nothing_in_an_action_is_invisible(hidden):
     text = Play(shell(**{f"cmd{hidden}": f"ls{hidden}-l"})).text
     assert hidden not in text
     assert text.count(f"‹U+{ord(hidden):04X}›") == 2
+
+
+def test_chatter_after_a_closed_modal_is_no_reason():
+    play = Play(DEPLOY).tap("Reject with reason").happen(Typed(ANN, "looks fine to me", modal=True))
+    assert (play.result.status, play.notice) == ("pending", "use_buttons")
+
+
+@pytest.mark.parametrize(
+    ("word", "masked"),
+    [("sk-1234-fix-login-redirect", False), ("sk-proj-" + "a1B_-" * 8, True), ("sk-" + "0f" * 16, True)],
+)
+def test_a_name_that_begins_like_a_key_is_not_hidden(word, masked):
+    assert (word not in Play(shell(command=f"git push origin {word}")).text) is masked
 
 
 def test_a_token_is_masked_and_cannot_be_edited():

@@ -31,6 +31,7 @@ def test_expiry_keeps_the_answers_given():
 
 def test_silence_on_optional_questions_is_no_answer():
     assert Play(REGION | {"required": False}).wait(600).result.status == "expired"
+    assert Play(SEATS, REGION | {"required": False}, known={"seats": 2}).wait(600).result.status == "expired"
 
 
 @pytest.mark.parametrize("fields", [{"on_timeout": "remind"}, {"timeout": None}])

@@ -30,6 +30,15 @@ async def test_a_field_that_the_model_refuses_is_asked_again_alone():
     assert "closed on Mondays" in human.bot.asked[-1].question
 
 
+async def test_only_whoever_filled_a_form_corrects_it(chat, ann, human):
+    filling = asyncio.create_task(human.form(Booking, to=chat.shared, known={"guests": 2}))
+    await ann.reply(await chat.card(), "2027-03-01")
+    card = await chat.card("closed on Mondays")
+    await chat.person("Bob").reply(card, "2027-03-05")
+    await ann.reply(card, "2027-03-02")
+    assert (await filling).day == date(2027, 3, 2)
+
+
 async def test_a_declined_form_raises():
     async with scripted(2, DECLINE) as human:
         with pytest.raises(NotAnswered):

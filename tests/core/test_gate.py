@@ -22,6 +22,19 @@ def test_a_sync_function_runs_with_edits_of_the_same_types():
     assert purge(Path("/a"), before=date(2027, 1, 1)) == (Path("/b"), date(2027, 3, 4), 5)
 
 
+def test_an_edit_takes_the_declared_type_or_nothing_runs():
+    def gated(**changes):
+        @requires_approval(human=lambda: scripted(edit(**changes)))
+        def purge(paths: list[Path], before: date):
+            return paths
+
+        return purge([Path("/a")], date(2027, 1, 1))
+
+    assert gated(paths=["/b"]) == [Path("/b")]
+    with pytest.raises(BadInput, match="before: the edit does not fit"):
+        gated(before="soon")
+
+
 async def test_an_async_method_shows_its_arguments_but_not_itself():
     async with scripted("approve") as human:
 

@@ -25,6 +25,13 @@ async def test_handle_returns_the_answers_and_announces_each_once(chat, ann, hum
     assert announced == [("region", ["US"]), ("seats", ["2"])]
 
 
+async def test_on_answer_hears_of_no_approval_in_an_ask_that_fell_through():
+    announced = []
+    async with scripted("approve", "EU", DECLINE) as human:
+        await human.ask([DEPLOY, REGION, SEATS], on_answer=lambda *args: announced.append(args))
+    assert announced == [("region", ["EU"])]
+
+
 async def test_a_failing_on_answer_loses_no_answer(caplog):
     async def broken(*_):
         raise RuntimeError
@@ -77,6 +84,38 @@ async def test_bad_input_is_named_and_stores_nothing(human, questions, options, 
 async def test_with_nowhere_to_send_it_an_ask_is_refused(start):
     with pytest.raises(BadInput, match="nowhere to send"):
         await (await start()).ask(REGION)
+
+
+@pytest.mark.parametrize(
+    ("options", "warning"),
+    [({"allow": "telegram:7"}, "too few of the people"), ({"to": "web"}, "no `yourcall serve`")],
+)
+async def test_an_ask_that_nobody_could_answer_just_now_says_why(human, caplog, options, warning):
+    await human.submit(REGION)
+    assert caplog.text == ""
+    await human.submit(REGION, **options)
+    assert warning in caplog.text
+
+
+async def test_a_follow_up_reaches_whoever_answered_and_keeps_the_allow_list(chat, ann, human, clock):
+    bob, cat = chat.person("Bob"), chat.person("Cat")
+    escalate = [{"after": 60, "to": chat.shared}]
+    first = await human.submit(REGION, escalate=escalate, allow=[ann.id, bob.id], agent="Deployer")
+    await clock.advance(60)
+    await chat.until(lambda: len(chat.messages) == 2)
+    await human.submit(SEATS, follows=first.id)
+    await chat.until(lambda: len(chat.messages) == 4)
+    again = await human.submit(DEPLOY, follows=first.id, to=chat.shared)
+    card = await chat.card("Deployer needs approval")
+    await cat.tap(card, "Approve")
+    await bob.tap(card, "Approve")
+    assert (await human.wait(again.id)).details["deploy"].by == bob.id
+
+
+async def test_blocking_the_loop_that_must_post_the_card_is_refused(human, database, monkeypatch):
+    monkeypatch.setenv("YOURCALL_DATABASE", database)
+    with pytest.raises(YourcallError, match="to_thread"):
+        yourcall.ask(REGION)
 
 
 async def test_a_handler_that_is_not_running_says_so():
@@ -136,7 +175,7 @@ async def test_the_cap_on_open_asks_frees_up(chat, ann, start):
 async def test_asks_are_listed_in_pages(human):
     ids = [(await human.submit(REGION)).id for _ in range(4)]
     await human.cancel(ids.pop(1))
-    first = await human.asks(yourcall.Status.PENDING, limit=2)
+    first = await human.asks("pending", limit=2)
     rest = await human.asks(yourcall.Status.PENDING, after=first.next)
     assert ([ask.id for ask in first.asks + rest.asks], rest.next) == (ids, None)
 
