@@ -140,7 +140,10 @@ def _validated(fields: dict[str, Any], call: Call) -> Request:
         if isinstance(given, dict) and (call.dialect == "claude" or "id" not in given):
             unnamed.append(question.question)
     if len(unnamed) > 1 and call.dialect not in _POSITIONAL:  # one answer would overwrite the other
-        refuse_repeats("questions: the question", unnamed)
+        try:
+            refuse_repeats("questions: the question", unnamed)
+        except ValueError as error:
+            raise error if call.dialect == "claude" else BadInput(f"{error}, or give each an id") from None
     return request
 
 

@@ -72,13 +72,13 @@ def question_items(given: Any) -> list[Any]:
         given = decoded(inner, "questions")
     if not isinstance(given, list | tuple):
         return [] if given is None else [given]
-    if len(given) > MAX_QUESTIONS:
-        raise BadInput(f"questions: {len(given)} is over the limit of {MAX_QUESTIONS} questions; ask fewer")
     items = []
-    for item in given:
+    for item in given[: MAX_QUESTIONS + 1]:
         item = decoded(item, "questions")
         nested = isinstance(item, list) and len(given) == 1
         items += question_items(item) if nested or unwrapped(item, ("questions",)) is not item else [item]
+    if (count := max(len(given), len(items))) > MAX_QUESTIONS:
+        raise BadInput(f"questions: {count} is over the limit of {MAX_QUESTIONS} questions; ask fewer")
     return items
 
 
