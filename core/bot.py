@@ -70,6 +70,7 @@ class Reaction:
 
     notice: str | None = None  # for their eyes only; at most 200 characters
     prompt: Prompt | None = None  # with a notice too: their text was refused, and they may try again
+    receipt: str | None = None  # the outcome, when the card's edit must queue; show it if that costs no call
 
 
 class Call(Enum):

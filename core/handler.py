@@ -80,6 +80,8 @@ class QuestionHandler:
         if bots is not None or database is not None:
             embedded = {"url": None, "database": str(database or self.settings.database)}
             self.settings = self.settings.model_copy(update=embedded)
+        if extractor and self.settings.url:
+            raise BadInput("extractor: with YOURCALL_URL the server reads replies, so set one up there")
         self._bots = bots
         self._on_answer = on_answer
         self._extractor = extractor

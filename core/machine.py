@@ -556,7 +556,7 @@ class _Move:
         elif given is None and not question.required:
             self.keep(question, Answer(None, Source.OPTION, self.now, person))
         else:
-            value = question.accept(given, other=True)
+            value = question.accept(given, other=True, labels=True)
             is_typed = question.picks_in(value)[1] is not None
             self.keep(question, Answer(value, Source.TEXT if is_typed else Source.OPTION, self.now, person))
 

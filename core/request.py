@@ -116,7 +116,7 @@ class Request(Model):
                     raise ValueError("no question has this id")
                 if questions[name].is_approval:
                     raise ValueError("only a person can answer an approval")
-                self.known[name] = questions[name].accept(given, other=True)
+                self.known[name] = questions[name].accept(given, other=True, labels=True)
 
     def _check_people(self) -> None:
         for person in self.allow or ():

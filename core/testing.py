@@ -163,8 +163,8 @@ class ScriptedBot(Bot):
             await self.desk.receive(self, Tap(self._person, message, decline.pack()))
         elif item is TIMEOUT:
             clock, deadline = self.desk.clock, ask.state.deadline
-            if deadline is None or not isinstance(clock, ManualClock):
-                raise BadInput("TIMEOUT needs an ask with a timeout, and a ManualClock")
+            if deadline is None or ask.request.on_timeout == "remind" or not isinstance(clock, ManualClock):
+                raise BadInput("TIMEOUT needs an ask that can time out, and a ManualClock")
             await clock.advance(deadline - clock.now())
         elif item is not SILENCE:
             await self.desk.submit(self, self._person, ask.id, {question.id: to_jsonable_python(item)})

@@ -76,7 +76,8 @@ class Timers:
         ours = {station.bot.identity: station for station in self._stations}
         slots = await self._store.slots.of(ask_id)
         stations = [ours.get(slot.bot) for slot in slots]
-        if not all(station and station.on_duty for station in stations):
+        knows_best = all(station and station.on_duty for station in stations)
+        if not (knows_best or any(station and station.deaf for station in stations)):
             due_at = (await self._ledger.get(ask_id)).due_at
             if due_at and self._clock.now() < due_at + _DEFERENCE * (1 if all(stations) else 3):
                 return False

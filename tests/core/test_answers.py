@@ -87,6 +87,11 @@ def test_what_is_known_is_not_asked():
         Play(SEATS, known={"seats": 9})
 
 
+def test_a_known_label_stands_for_its_value():
+    focus = {"question": "Focus?", "options": [{"label": "Speed", "value": "perf"}]}
+    assert Play(focus, known={"q1": "speed"}).result.values == {"q1": "perf"}
+
+
 def test_values_come_from_known_then_extracted_then_the_person():
     found = {"region": "EU", "seats": "2", "parts": ["kernel"]}
     play = Play(REGION, SEATS | {"default": 1}, PARTS, known={"region": "US"}, found=found)

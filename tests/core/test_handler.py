@@ -264,6 +264,14 @@ async def test_a_late_tap_closes_a_card_that_a_stale_edit_reopened(chat, ann, hu
     await chat.until(lambda: chat.calls["editMessageText"] == 2)
 
 
+async def test_a_tap_is_confirmed_at_once_though_its_card_must_queue(chat, ann, start):
+    human = await start(chat, TO=ann.direct, PACING="on")
+    asks = await asyncio.gather(*(human.submit(REGION) for _ in range(30)))
+    await ann.tap(await chat.card(), "EU")
+    assert ann.told == ["✅ Answered by Ann"]
+    await asyncio.gather(*(human.cancel(ask.id) for ask in asks))
+
+
 async def test_apscheduler_fills_in_the_default_in_real_time(chat, ann, environment):
     settings = yourcall.Settings.load(environ=environment(chat, TO=ann.direct))
     async with QuestionHandler(settings=settings) as human:
