@@ -14,7 +14,7 @@ from yarl import URL
 
 from yourcall.bot import Transient
 from yourcall.bots.dingtalk.config import GROUP, DingTalkConfig
-from yourcall.bots.dingtalk.errors import Expired, translate
+from yourcall.bots.dingtalk.errors import Expired, error_for
 from yourcall.network import session_for
 from yourcall.text import one_line
 
@@ -46,7 +46,7 @@ class Api:
         # A message that reached nobody is still an HTTP 200.
         for failure in ("invalidStaffIdList", "flowControlledStaffIdList"):
             if sent.get(failure):
-                raise translate(400, failure, "")
+                raise error_for(400, failure, "")
         return str(sent["processQueryKey"])
 
     async def call(self, method: str, markdown: str, **receivers: object) -> Json:
@@ -97,4 +97,4 @@ class Api:
         if response.status == 200 and answer:
             return answer
         said = one_line(str(answer.get("message", "")).replace(token or self._secret, "…"), 200)
-        raise translate(response.status, str(answer.get("code", "")), said, signing_in=token is None)
+        raise error_for(response.status, str(answer.get("code", "")), said, signing_in=token is None)

@@ -3,20 +3,21 @@
 import time
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Self
 
 from yourcall.bot import Bot, Call, Chat, Message, Rate, TooLong
 from yourcall.bots.dingtalk import render
-from yourcall.bots.dingtalk.api import Api
 from yourcall.bots.dingtalk.codes import Seal
 from yourcall.bots.dingtalk.config import GROUP, SCHEME, DingTalkConfig, read_chat, read_person
 from yourcall.card import Card, Note
 from yourcall.errors import BadInput
 from yourcall.settings import Settings
 
+# Importing the SDK is slow, and of the processes that share an app only one talks to DingTalk.
 if TYPE_CHECKING:
-    from yourcall.desk import Desk
+    from yourcall.bots.dingtalk.api import Api
 
 _OVERALL = Rate("all", 15, burst=5)
 
@@ -24,8 +25,6 @@ _OVERALL = Rate("all", 15, burst=5)
 class DingTalkBot(Bot):
     scheme = SCHEME
     capacity = render.CAPACITY
-
-    _api: Api
 
     def __init__(self, config: DingTalkConfig) -> None:
         if not find_spec("dingtalk_stream"):
@@ -36,7 +35,9 @@ class DingTalkBot(Bot):
 
     @classmethod
     def from_settings(cls, settings: Settings) -> Self | None:
-        return cls(settings.section(SCHEME, DingTalkConfig)) if settings.mentions(SCHEME) else None
+        if not settings.variables.keys() & {"dingtalk_client_id", "dingtalk_client_secret"}:
+            return None
+        return cls(settings.section(SCHEME, DingTalkConfig))
 
     def chat(self, address: str) -> Chat:
         return read_chat(address)
@@ -50,19 +51,21 @@ class DingTalkBot(Bot):
     def measure(self, text: str) -> int:
         return render.size(text)
 
-    async def start(self, desk: "Desk") -> None:
-        await super().start(desk)
-        self._api = Api(self.config)
+    @cached_property
+    def api(self) -> "Api":
+        from yourcall.bots.dingtalk.api import Api
+
+        return Api(self.config)
 
     async def listen(self) -> None:
-        # The SDK is slow to import, and of the processes that share a bot only one listens.
-        from yourcall.bots.dingtalk.connection import Connection
+        from yourcall.bots.dingtalk.connection import Socket
         from yourcall.bots.dingtalk.inbound import Inbound
 
-        await Connection(self._api, self.hearing, Inbound(self).take).run()
+        await Socket(self.api, self.hearing, Inbound(self).take).run()
 
     async def stop(self) -> None:
-        await self._api.aclose()
+        if api := vars(self).pop("api", None):
+            await api.aclose()
 
     async def post(self, chat: Chat, card: Card, after: Message | None) -> Message:
         return await self._send(chat.id, render.card(card, self.seal, self.config.time_zone))
@@ -83,4 +86,4 @@ class DingTalkBot(Bot):
             raise TooLong("the card is too long for DingTalk: offer fewer options, or shorten their labels")
         # DingTalk's messages have no order that a robot can see, so this process's clock gives them one.
         position = time.time()
-        return Message(chat, await self._api.send(chat, markdown), position=position)
+        return Message(chat, await self.api.send(chat, markdown), position=position)

@@ -27,7 +27,7 @@ _PARTING = 2  # seconds for the last acknowledgements, and for the closing hands
 Handle = Callable[[ChatbotMessage], Awaitable[None]]
 
 
-class Connection:
+class Socket:
     def __init__(self, api: Api, hearing: asyncio.Event, handle: Handle) -> None:
         self._api = api
         self._hearing = hearing

@@ -47,7 +47,7 @@ class Expired(Transient):
     """The access token has lapsed, or been withdrawn."""
 
 
-def translate(status: int, code: str, said: str, *, signing_in: bool = False) -> BotError:
+def error_for(status: int, code: str, said: str, *, signing_in: bool = False) -> BotError:
     """`signing_in`: the call bore the client secret, and not an access token."""
     if status == 429 or _THROTTLED.search(code):
         return Transient(f"DingTalk's rate limit holds ({code or status})", THROTTLED_SECONDS)

@@ -10,8 +10,8 @@ from dingtalk_stream import ChatbotMessage
 from yourcall.bot import BotError, Transient
 from yourcall.bots.dingtalk import payloads
 from yourcall.bots.dingtalk.api import TO_PEOPLE, Api
-from yourcall.bots.dingtalk.config import CREDENTIALS_PAGE, SCHEME, DingTalkConfig, read_chat
-from yourcall.bots.dingtalk.connection import Connection
+from yourcall.bots.dingtalk.config import CREDENTIALS_PAGE, SCHEME, DingTalkConfig
+from yourcall.bots.dingtalk.connection import Socket
 from yourcall.bots.dingtalk.errors import PERMISSION, Refused
 from yourcall.bots.dingtalk.inbound import UNNAMED
 from yourcall.errors import BadInput
@@ -46,24 +46,17 @@ class DingTalkGuide(Guide):
             f"Paired with {one_line(written.conversation_title or written.sender_nick or chat, 80)}."
         )
         allow = await choose_who_may_answer(settings, dialogue, f"{SCHEME}:{user}", shared=chat != user)
+        robot_code = None if written.robot_code == config.client_id else written.robot_code
         return {
             "YOURCALL_DINGTALK_CLIENT_ID": config.client_id,
             "YOURCALL_DINGTALK_CLIENT_SECRET": config.client_secret.get_secret_value(),
-            "YOURCALL_DINGTALK_ROBOT_CODE": None
-            if written.robot_code == config.client_id
-            else written.robot_code,
+            "YOURCALL_DINGTALK_ROBOT_CODE": robot_code,
             "YOURCALL_TO": f"{SCHEME}:{chat}",
             "YOURCALL_ALLOW": allow,
         }
 
     async def examine(self, settings: Settings) -> AsyncIterator[Finding]:
-        if not settings.mentions(SCHEME):
-            return
-        try:
-            config = settings.section(SCHEME, DingTalkConfig)
-        except BadInput as error:
-            yield Finding("DingTalk settings", str(error), "correct it, or run `yourcall setup`")
-            return
+        config = settings.section(SCHEME, DingTalkConfig)
         async with aclosing(Api(config)) as api:
             try:
                 await api.token()
@@ -78,32 +71,28 @@ class DingTalkGuide(Guide):
                 yield Finding.of(
                     "DingTalk" if isinstance(error, Transient) else "DingTalk credentials", error
                 )
-        for destination in settings.to or ():
-            if destination.startswith(f"{SCHEME}:"):
-                yield _form(destination)
 
 
 async def _sign_in(settings: Settings, dialogue: Dialogue) -> DingTalkConfig:
-    for tries_left in reversed(range(_TRIES)):
-        trial = settings
-        for name, question in {
-            "dingtalk_client_id": "Client ID",
-            "dingtalk_client_secret": "Client Secret",
-        }.items():
-            saved = settings.variables.get(name, "")
-            hint = " (Enter keeps the present one)" if saved else ""
-            typed = await dialogue.ask(question + hint, secret=name.endswith("secret"))
-            trial = trying(trial, **{name: typed.strip() or saved})
+    async def ask(question: str, variable: str, *, secret: bool = False) -> str:
+        saved = settings.variables.get(variable, "")
+        hint = " (Enter keeps the present one)" if saved else ""
+        return (await dialogue.ask(question + hint, secret=secret)).strip() or saved
+
+    for _ in range(_TRIES):
+        trial = trying(
+            settings,
+            dingtalk_client_id=await ask("Client ID", "dingtalk_client_id"),
+            dingtalk_client_secret=await ask("Client Secret", "dingtalk_client_secret", secret=True),
+        )
         try:
             config = trial.section(SCHEME, DingTalkConfig)
             async with aclosing(Api(config)) as api:
                 await api.token()
             return config
         except (BadInput, BotError) as error:
-            problem = str(error)
-            if tries_left:
-                dialogue.say(problem)
-    raise BadInput(problem)
+            dialogue.say(str(error))
+    raise BadInput("the DingTalk credentials did not work, and nothing was saved")
 
 
 async def _pair(api: Api, dialogue: Dialogue) -> ChatbotMessage:
@@ -118,7 +107,7 @@ async def _pair(api: Api, dialogue: Dialogue) -> ChatbotMessage:
     async def listen() -> None:
         while not paired.done():
             try:
-                await Connection(api, asyncio.Event(), handle).run()
+                await Socket(api, asyncio.Event(), handle).run()
             except Transient:
                 await asyncio.sleep(1)
             except BotError as error:
@@ -144,11 +133,3 @@ async def _permission(api: Api) -> Finding:
         if "userIds" not in error.code:
             return Finding.of("DingTalk robot", error)
     return Finding("DingTalk robot", "may send messages")
-
-
-def _form(destination: str) -> Finding:
-    try:
-        read_chat(destination.partition(":")[2])
-    except BadInput as error:
-        return Finding(destination, str(error), "correct YOURCALL_TO")
-    return Finding(destination, "is well formed; only sending a question can show that it exists")

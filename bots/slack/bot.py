@@ -26,6 +26,7 @@ _UPDATES = Rate("chat.update", per_second=50 / 60, burst=20)
 class SlackBot(Bot):
     scheme = SCHEME
     editable = True
+    modal = True
     capacity = render.CAPACITY
     threaded = True
 
@@ -64,6 +65,10 @@ class SlackBot(Bot):
         from yourcall.bots.slack.connection import Socket
 
         await (Socket(self).run() if self.config.app_token else super().listen())
+
+    @property
+    def needs_server(self) -> bool:
+        return self.config.app_token is None
 
     def routes(self) -> Sequence["RouteDef"]:
         from yourcall.bots.slack.webhook import route

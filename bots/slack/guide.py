@@ -42,7 +42,7 @@ class SlackGuide(Guide):
         dialogue.say("Open this link, choose your workspace and create the app. Then install it there.")
         app = quote(json.dumps(manifest(), separators=(",", ":")))
         dialogue.link(f"https://api.slack.com/apps?new_app=1&manifest_json={app}")
-        config, tokens = await _ask_for_tokens(settings, dialogue)
+        config, tokens = await _sign_in(settings, dialogue)
         async with aclosing(Api(config)) as api:
             try:
                 return {**tokens, **await _ask_for_destination(api, settings, dialogue)}
@@ -50,11 +50,7 @@ class SlackGuide(Guide):
                 raise BadInput(str(error)) from None
 
     async def examine(self, settings: Settings) -> AsyncIterator[Finding]:
-        try:
-            config = settings.section(SCHEME, SlackConfig)
-        except BadInput as error:
-            yield Finding("Slack settings", str(error), "correct that, or run `yourcall setup`")
-            return
+        config = settings.section(SCHEME, SlackConfig)
         async with aclosing(Api(config)) as api:
             try:
                 auth = await api.look_up("auth.test")
@@ -71,7 +67,7 @@ class SlackGuide(Guide):
                     yield await _reachable(api, name)
 
 
-async def _ask_for_tokens(settings: Settings, dialogue: Dialogue) -> tuple[SlackConfig, dict[str, str]]:
+async def _sign_in(settings: Settings, dialogue: Dialogue) -> tuple[SlackConfig, dict[str, str]]:
     for _ in range(_TRIES):
         dialogue.say(f"Copy the Bot User OAuth Token from {BOT_TOKEN_PAGE}.")
         bot_token = _pasted(await dialogue.ask("Bot token (xoxb-…)", secret=True))

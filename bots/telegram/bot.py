@@ -7,10 +7,9 @@ from typing import TYPE_CHECKING, Self
 
 from yourcall.bot import Bot, Call, Chat, Message, Rate
 from yourcall.bots.telegram import payloads, render
-from yourcall.bots.telegram.config import SCHEME, WEBHOOK_PATH, TelegramConfig, read_chat, read_person
+from yourcall.bots.telegram.config import SCHEME, TelegramConfig, read_chat, read_person
 from yourcall.bots.telegram.payloads import Json
 from yourcall.card import Card, Note
-from yourcall.errors import BadInput
 from yourcall.settings import Settings
 
 # Importing python-telegram-bot is slow, and of the processes that share a bot only one talks to Telegram.
@@ -30,14 +29,9 @@ class TelegramBot(Bot):
     capacity = render.CAPACITY
 
     def __init__(self, config: TelegramConfig, public_url: str | None = None) -> None:
-        if config.webhook_secret and not public_url:
-            raise BadInput(
-                "YOURCALL_TELEGRAM_WEBHOOK_SECRET needs YOURCALL_PUBLIC_URL, the address at which Telegram "
-                "reaches `yourcall serve`; without the secret the bot polls, and needs no address"
-            )
         super().__init__(f"{SCHEME}:{config.bot_id}")
         self.config = config
-        self.webhook_url = f"{public_url}{WEBHOOK_PATH}" if config.webhook_secret else None
+        self.webhook_url = config.webhook_url(public_url)
 
     @classmethod
     def from_settings(cls, settings: Settings) -> Self | None:
@@ -59,27 +53,29 @@ class TelegramBot(Bot):
 
     @cached_property
     def api(self) -> "Api":
-        _import_httpx_lean()
         from yourcall.bots.telegram.api import Api
 
         return Api(self.config)
 
     @cached_property
     def inbound(self) -> "Inbound":
-        _import_httpx_lean()
         from yourcall.bots.telegram.inbound import Inbound
 
         return Inbound(self)
 
     @cached_property
     def _connection(self) -> "Poller | Registrar":
-        _import_httpx_lean()
+        _import_httpx_without_its_cli()  # listening comes before the first card
         from yourcall.bots.telegram.connection import Poller, Registrar
 
         return Registrar(self) if self.webhook_url else Poller(self)
 
     async def listen(self) -> None:
         await self._connection.run()
+
+    @property
+    def needs_server(self) -> bool:
+        return self.webhook_url is not None
 
     def routes(self) -> Sequence["RouteDef"]:
         from yourcall.bots.telegram.webhook import route
@@ -112,8 +108,8 @@ class TelegramBot(Bot):
         return payloads.message(await self.api.call("sendMessage", **where, **content))
 
 
-def _import_httpx_lean() -> None:
-    """The library imports httpx, whose command line brings Rich and Click: a third of the time, unused."""
+def _import_httpx_without_its_cli() -> None:
+    """The library imports httpx, whose unused Rich and Click would add 8% to a hook's start."""
     if "httpx" not in sys.modules:
         sys.modules["httpx._main"] = None  # type: ignore[assignment]  # httpx allows for its absence
         try:

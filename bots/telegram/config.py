@@ -6,7 +6,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, SecretStr
 
-from yourcall.bot import Chat, Message
+from yourcall.bot import Chat
 from yourcall.errors import BadInput
 from yourcall.settings import BaseUrl, Section
 from yourcall.text import fold
@@ -42,6 +42,15 @@ class TelegramConfig(Section):
         """A token begins with its bot's id, which is public."""
         return int(self.bot_token.get_secret_value().partition(":")[0])
 
+    def webhook_url(self, public_url: str | None) -> str | None:
+        """None if the bot polls."""
+        if self.webhook_secret and not public_url:
+            raise BadInput(
+                "YOURCALL_TELEGRAM_WEBHOOK_SECRET needs YOURCALL_PUBLIC_URL, the address at which Telegram "
+                "reaches `yourcall serve`; without the secret the bot polls, and needs no address"
+            )
+        return f"{public_url}{WEBHOOK_PATH}" if self.webhook_secret else None
+
 
 @lru_cache(maxsize=1024)
 def read_chat(address: str) -> Chat:
@@ -64,8 +73,8 @@ def read_person(address: str) -> str:
     return user
 
 
-def destination_of(message: Message) -> str:
-    return f"{SCHEME}:{message.chat}" + (f"/{message.thread}" if message.thread else "")
+def address_of(chat: str, topic: str | None) -> str:
+    return f"{chat}/{topic}" if topic else chat
 
 
 def _plain(address: str) -> str:

@@ -11,7 +11,7 @@ import telegram
 
 from yourcall.bot import BotError, Message, Person, Reaction, Reply, Tap
 from yourcall.bots.telegram import payloads, pending
-from yourcall.bots.telegram.config import destination_of
+from yourcall.bots.telegram.config import SCHEME, address_of
 from yourcall.bots.telegram.payloads import Json
 from yourcall.errors import Unavailable
 from yourcall.tasks import Tasks
@@ -79,7 +79,7 @@ class Inbound:
             person = await self._person(query.from_user, card["chat"])
             tap = Tap(person, payloads.message(card), query.data or "")
             reaction = await self._bot.desk.receive(self._bot, tap)
-            notice = reaction.notice
+            notice = reaction.notice or reaction.receipt
             self._tell(person, tap.message, Reaction(prompt=reaction.prompt))
         shown: Json = {"text": notice, "show_alert": width(notice) > _TOAST_WIDTH} if notice else {}
         self._later(self._bot.api.call("answerCallbackQuery", callback_query_id=query.id, **shown))
@@ -119,7 +119,8 @@ class Inbound:
         if addressee and addressee != (await self._own_name()).lower():
             return
         if command != "/pending":
-            greeting = self._say("hello" if direct else "hello_group", chat=destination_of(message))
+            destination = f"{SCHEME}:{address_of(message.chat, message.thread)}"
+            greeting = self._say("hello" if direct else "hello_group", chat=destination)
             self._tell(person, message, Reaction(greeting))
         elif payloads.is_anonymous(written):
             self._tell(person, message, Reaction(self._say("anonymous")))

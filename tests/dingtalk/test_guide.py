@@ -83,7 +83,7 @@ async def test_an_unpublished_app_is_not_paired(dingtalk, ada):
 
 
 async def test_setup_gives_up(dingtalk, monkeypatch):
-    with pytest.raises(BadInput, match="rejects the app's credentials"):
+    with pytest.raises(BadInput, match="nothing was saved"):
         await set_up(dingtalk, Operator(*["wrong"] * 6))
     monkeypatch.setattr(guide, "PAIRING_SECONDS", 0.01)
     with pytest.raises(BadInput, match="nobody sent the code"):
@@ -96,19 +96,17 @@ async def test_doctor_finds_nothing_wrong_and_disturbs_nothing(dingtalk, ada):
 
 
 @pytest.mark.parametrize(
-    ("trouble", "variables", "fix"),
+    ("trouble", "fix"),
     [
-        ({"revoked": True}, {}, "-> copy YOURCALL_DINGTALK_CLIENT_ID"),
-        ({"may_send": False}, {}, "-> grant the app the permission"),
-        ({"robot_code": "older"}, {}, "YOURCALL_DINGTALK_ROBOT_CODE"),
-        ({"clock_skew": 300}, {}, "network time"),
-        ({"chaos": lambda method: Fault.HTML_ERROR}, {}, "-> check the network"),
-        ({}, {"YOURCALL_TO": "dingtalk:Ada Lovelace"}, "-> correct YOURCALL_TO"),
-        ({}, {"YOURCALL_DINGTALK_CLIENT_SECRET": ""}, "-> correct it"),
+        ({"revoked": True}, "-> copy YOURCALL_DINGTALK_CLIENT_ID"),
+        ({"may_send": False}, "-> grant the app the permission"),
+        ({"robot_code": "older"}, "YOURCALL_DINGTALK_ROBOT_CODE"),
+        ({"clock_skew": 300}, "network time"),
+        ({"chaos": lambda method: Fault.HTML_ERROR}, "-> check the network"),
     ],
 )
-async def test_doctor_gives_the_fix(dingtalk, trouble, variables, fix):
+async def test_doctor_gives_the_fix(dingtalk, trouble, fix):
     vars(dingtalk).update(trouble)
 
-    (problem,) = await problems(dingtalk, **variables)
+    (problem,) = await problems(dingtalk)
     assert fix in problem

@@ -116,3 +116,9 @@ async def test_the_example_in_the_docs(dingtalk, ada, environment, monkeypatch):
     scope, _ = await asyncio.gather(run(examples("dingtalk.md")[0]), ada.choose("批准"))
 
     assert scope["result"].approved
+
+
+async def test_a_setting_without_credentials_starts_no_bot_and_stops_no_other(start):
+    human = await start(dingtalk_time_zone="Europe/Berlin")
+
+    assert (await human.submit([REGION], to="web")).status == "pending"

@@ -115,7 +115,7 @@ async def test_doctor_finds_no_fault_in_what_it_is_not_told(slack, load):
 
 
 async def test_doctor_reports_bad_settings(load):
-    [problem] = await problems(load(SLACK_APP_TOKEN=""))
-    assert "no tap could arrive" in problem
+    with pytest.raises(BadInput, match="no tap could arrive"):
+        await problems(load(SLACK_APP_TOKEN=""))
     [problem] = await problems(load(TO="slack:#general"))
     assert "Use an id" in problem

@@ -109,9 +109,17 @@ async def test_it_gives_way_to_a_process_that_is_polling(telegram, set_up, confi
     assert (await pairing)["YOURCALL_TO"] == ada.direct
 
 
+async def test_a_menu_that_cannot_be_set_does_not_undo_the_pairing(telegram, set_up, ada):
+    telegram.fail("getMyCommands", Fault.SERVER_ERROR)
+    pairing = set_up(operator := Operator(telegram.token))
+    ada.start(await operator.code)
+    assert (await pairing)["YOURCALL_TO"] == ada.direct
+
+
 async def test_setup_says_why_it_cannot_finish(telegram, set_up, ada, monkeypatch):
-    with pytest.raises(BadInput, match="whole token"):
-        await set_up(Operator("", "", ""))
+    with pytest.raises(BadInput, match="nothing was saved"):
+        await set_up(operator := Operator("", "", ""))
+    assert "whole token" in operator.heard[-1]
 
     with monkeypatch.context() as patch, pytest.raises(BadInput, match="nobody pressed Start"):
         patch.setattr(guide, "PAIRING_SECONDS", 0.01)
@@ -168,7 +176,7 @@ async def test_doctor_checks_the_token_the_clock_and_the_webhook(telegram, confi
     assert "YOURCALL_TELEGRAM_API_URL" in str(
         await problems(configured(TELEGRAM_API_URL=f"{telegram.url}/x"))
     )
-    assert (await problems(configured(ALLOW=f"{ada.id},telegram:@bob"))).keys() >= {"telegram:@bob"}
-    assert "PUBLIC_URL" in (await problems(configured(TELEGRAM_WEBHOOK_SECRET="s")))["Telegram settings"]
+    with pytest.raises(BadInput, match="PUBLIC_URL"):
+        await problems(configured(TELEGRAM_WEBHOOK_SECRET="s"))
     telegram.revoke()
     assert "@BotFather" in (await problems(configured()))["Telegram token"]

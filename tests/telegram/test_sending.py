@@ -115,7 +115,7 @@ from yourcall.bots.telegram import TelegramBot, TelegramConfig
 async def main():
     bot = TelegramBot(TelegramConfig(bot_token="1:a"))
     assert bot.chat("42").direct and not {"telegram", "aiohttp"} & sys.modules.keys()
-    assert bot.api and "telegram" in sys.modules and "rich" not in sys.modules
+    assert bot._connection and "telegram" in sys.modules and "rich" not in sys.modules
     await bot.stop()
 
 asyncio.run(main())
