@@ -49,16 +49,12 @@ class Pipe(Screen):
         return text if text.strip() or prompt.button.verb is Verb.EXPLAIN else None
 
     async def _line(self, locale: Locale) -> str:
-        while (lines_read := self._lines_read + 1) <= _MOST_LINES:
-            self._lines_read, text = lines_read, ""
-            print("> ", end="", file=sys.stderr, flush=True)
+        while self._lines_read < _MOST_LINES:
+            self._lines_read += 1
             try:
-                return (text := (await _read_line()).decode("utf-8-sig").rstrip("\r\n"))
+                return await _prompt()
             except UnicodeDecodeError:
-                print(f"⚠️ {say('console.not_utf8', locale)}", end="", file=sys.stderr)
-            finally:
-                if not (text and in_terminal()):  # a terminal has echoed it already
-                    _write(one_line(text, 200))
+                _write(f"⚠️ {say('console.not_utf8', locale)}")
         raise EOFError(f"{_MOST_LINES:,} lines of the console's input brought no answer")
 
 
@@ -78,6 +74,17 @@ def _instructions(menu: Menu) -> str:
         how = menu.say("type_numbers" if menu.is_multiple else "type_number")
     own_words = [menu.say("own_words")] if menu.takes_other else []
     return " ".join([how, *own_words, menu.say("also", commands=" ".join(menu.commands))])
+
+
+async def _prompt() -> str:
+    print("> ", end="", file=sys.stderr, flush=True)
+    text = ""
+    try:
+        text = (await _read_line()).decode("utf-8-sig").rstrip("\r\n")
+    finally:
+        if not (text and in_terminal()):  # a terminal has echoed the line, and ended it
+            _write(one_line(text, 200))
+    return text
 
 
 async def _read_line() -> bytes:

@@ -58,9 +58,8 @@ class Site:
             return site == "same-origin"
         # Over plain HTTP, browsers send only this.
         origin = request.headers.get("Origin")
-        return origin is None or origin.partition("://")[2] in {request.host, self._public.netloc.lower()} - {
-            ""
-        }
+        ours = filter(None, (request.host, self._public.netloc.lower()))
+        return origin is None or origin.partition("://")[2] in ours
 
     def sign_in(self, request: web.Request, response: web.StreamResponse, secret: str) -> None:
         secure = self._public.scheme == "https" or request.headers.get("Origin", "").startswith("https:")

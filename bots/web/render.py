@@ -34,11 +34,10 @@ def assets() -> dict[str, Asset]:
 
 def page_locale(settings: Settings, accept_language: str) -> Locale:
     """The operator's choice, or else the browser's. A card keeps its own ask's language."""
-    if "locale" not in settings.model_fields_set:
-        for language in re.findall(r"(?:^|,)\s*([a-z]+)", accept_language.lower()):
-            if language in get_args(Locale):
-                return language  # type: ignore[no-any-return]
-    return settings.locale
+    if "locale" in settings.model_fields_set:
+        return settings.locale
+    wanted = re.findall(r"(?:^|,)\s*([a-z]+)", accept_language.lower())
+    return next((language for language in wanted if language in get_args(Locale)), settings.locale)
 
 
 class Renderer:
