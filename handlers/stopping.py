@@ -1,4 +1,4 @@
-"""Runs a process's work so that a signal unwinds it: cards are closed, and the terminal restored."""
+"""How a process ends without leaving a card open: a signal unwinds its work, and a lease covers a kill."""
 
 import asyncio
 import signal
@@ -8,9 +8,17 @@ from collections.abc import Coroutine
 from contextlib import ExitStack
 from typing import Any, TypeVar
 
+from yourcall.settings import Settings
+
 T = TypeVar("T")
 
 _STOPS = [stop for stop in signal.Signals if stop.name in ("SIGINT", "SIGTERM", "SIGHUP")]
+_REMOTE_LEASE = 45.0
+
+
+def lease_for(settings: Settings, usual: float) -> float:
+    """Longer through a server: half a minute without a network must not pass for the caller's death."""
+    return _REMOTE_LEASE if settings.url else usual
 
 
 def run_until_stopped(work: Coroutine[Any, Any, T], *, serving: bool = False) -> T:

@@ -15,7 +15,7 @@ from yourcall.handlers.claude import permission
 from yourcall.handlers.claude.marks import Mark, edit_remark
 from yourcall.handlers.outcomes import describe
 from yourcall.handlers.piped import destinations
-from yourcall.handlers.stopping import run_until_stopped
+from yourcall.handlers.stopping import lease_for, run_until_stopped
 from yourcall.reader import seconds
 from yourcall.reader.foreign import claude_code_in
 from yourcall.request import Request
@@ -81,7 +81,7 @@ def read_event(event: Event, settings: Settings, timeout: str | float | None = N
         key=f"claude:{event.get('session_id')}:{call_id}"
         if call_id and name == permission.QUESTION_TOOL
         else None,
-        lease=permission.LEASE,
+        lease=lease_for(settings, permission.LEASE),
         extendable=False,
     )
 

@@ -11,6 +11,7 @@ from yourcall.handler import AskOptions, QuestionHandler
 from yourcall.handlers.claude.marks import HOOK_START, Mark
 from yourcall.handlers.dialects import answer_in_dialect
 from yourcall.handlers.outcomes import describe, describe_error
+from yourcall.handlers.stopping import lease_for
 from yourcall.handlers.tools import Tool
 from yourcall.reader import read_model_call
 from yourcall.request import Request
@@ -48,7 +49,7 @@ async def host(
     human: QuestionHandler, tool_name: Any, tool_input: Any, **options: Unpack[AskOptions]
 ) -> tuple[Verdict, bool]:
     """The verdict, and whether the call was edited. There is no terminal to fall back on, so errors deny."""
-    options.setdefault("lease", LEASE)
+    options.setdefault("lease", lease_for(human.settings, LEASE))
     try:
         request = read(tool_name, tool_input, **options)
         # The mark outlasts even a quick answer, since the hook may still be starting.

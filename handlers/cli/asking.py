@@ -12,6 +12,7 @@ from yourcall.errors import BadInput, NotAnswered
 from yourcall.handler import QuestionHandler
 from yourcall.handlers.cli.output import Exit, complain, emit, emit_json, remark
 from yourcall.handlers.cli.running import run, told
+from yourcall.handlers.stopping import lease_for
 from yourcall.questions import Question, refuse_repeats
 from yourcall.reader import load_json, read_request
 from yourcall.request import MAX_REQUEST_BYTES, Request
@@ -55,9 +56,10 @@ def approve(arguments: Namespace) -> Exit:
 
 async def put(request: Request, settings: Settings) -> Result:
     """Returns once the cards are closed. Without a key, the ask does not outlive this process."""
+    lease = None if request.key else request.lease or lease_for(settings, LEASE)
     try:
         async with QuestionHandler(settings=settings) as human:
-            return await human.ask(request, lease=None if request.key else request.lease or LEASE)
+            return await human.ask(request, lease=lease)
     except asyncio.CancelledError:
         if request.key:
             complain("the question stays open; run this again, with the same key, to wait for it")

@@ -18,6 +18,7 @@ from yourcall import Settings, Status, YourcallError
 from yourcall.handlers.claude import hook, permission
 from yourcall.handlers.claude.events import decide, read_event
 from yourcall.handlers.claude.marks import Mark
+from yourcall.handlers.http.client import RESTARTING
 from yourcall.testing import DECLINE, TIMEOUT, ManualClock, scripted
 
 HOOK = [sys.executable, "-m", "yourcall.handlers.claude.hook"]
@@ -149,6 +150,11 @@ def test_the_wait_cannot_stretch_and_fits_claude_codes_own_limit():
     configured = Settings.load(environ={"YOURCALL_TO": "console, web", "YOURCALL_HOOK_TIMEOUT": "1h"})
     assert (read_event(asking(), configured).timeout, read_event(asking(), configured).to) == (3600, ["web"])
     assert read_event(asking(), configured, "90").timeout == 90
+
+
+def test_a_lease_through_a_server_outlasts_the_clients_retries():
+    lease = read_event(asking(), Settings(url="http://127.0.0.1:8765")).lease
+    assert lease * 3 / 4 > RESTARTING  # it is renewed every quarter
 
 
 @pytest.mark.parametrize(
