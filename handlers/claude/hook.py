@@ -3,6 +3,7 @@
 It always exits 0. Status 2 would block the tool, whereas no decision leaves the question to the terminal.
 """
 
+import gc
 import json
 import sys
 from pathlib import Path
@@ -61,4 +62,5 @@ def _give_up(cause: str) -> None:
 
 
 if __name__ == "__main__":
+    gc.set_threshold(50_000)  # imports make no garbage
     main(sys.argv[1:])

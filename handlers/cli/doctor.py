@@ -120,7 +120,8 @@ async def _platforms(settings: Settings) -> AsyncIterator[Finding]:
             async for finding in plugins.load("guides", scheme)().examine(settings):
                 yield finding
         except BadInput as error:
-            yield Finding(scheme, str(error), f"do that, or remove the {PREFIX}{scheme.upper()}_ settings")
+            fix = f"correct that, run `yourcall setup`, or remove the {PREFIX}{scheme.upper()}_ settings"
+            yield Finding(scheme, str(error), fix)
 
 
 async def _server(settings: Settings) -> AsyncIterator[Finding]:
