@@ -95,6 +95,8 @@ class Callbacks:
         import aiohttp
         from standardwebhooks.webhooks import Webhook
 
+        from yourcall.network import session_for
+
         url, body, now = ask.request.callback_url or "", result_of(ask).model_dump_json(), datetime.now(UTC)
         headers = {
             "content-type": "application/json",
@@ -104,10 +106,10 @@ class Callbacks:
         }
         try:
             self.check(url)
-            timeout = aiohttp.ClientTimeout(total=TIMEOUT)
-            async with aiohttp.request(
-                "POST", url, data=body.encode(), headers=headers, allow_redirects=False, timeout=timeout
-            ) as response:
+            async with (
+                session_for(url, seconds=TIMEOUT) as session,
+                session.post(url, data=body.encode(), headers=headers, allow_redirects=False) as response,
+            ):
                 return None if 200 <= response.status < 300 else f"HTTP {response.status}"
         except BadInput as error:
             return str(error)

@@ -7,13 +7,12 @@ from pydantic import JsonValue
 from pydantic_core import to_jsonable_python
 
 from yourcall.errors import Unavailable
-from yourcall.extractor import Extractor
+from yourcall.extractor import PATIENCE, Extractor
 from yourcall.questions import Question
 from yourcall.tasks import log
 from yourcall.text import mask
 
 MOST_TEXT = 4000
-PATIENCE = 15.0
 
 
 async def extract(

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 Extractor = Callable[[str, Sequence[Question]], Awaitable[Mapping[str, JsonValue]]]
 """From a text and the questions still missing, to values by question id."""
 
+PATIENCE = 15.0
 MAX_RESPONSE_BYTES = 256 * 1024
 
 _LONGEST_QUESTION = 500
@@ -70,6 +71,8 @@ class ChatExtractor:
     async def _complete(self, turns: list[tuple[str, str]]) -> bytes:
         import aiohttp
 
+        from yourcall.network import session_for
+
         url = self.settings.url.removesuffix("/chat/completions") + "/chat/completions"
         key = self.settings.api_key
         headers = {"Authorization": f"Bearer {key.get_secret_value()}"} if key else {}
@@ -78,8 +81,8 @@ class ChatExtractor:
         body = {"model": self.settings.model, "messages": messages}
         try:
             async with (
-                aiohttp.ClientSession(headers=headers) as session,
-                session.post(url, json=body, allow_redirects=False) as response,
+                session_for(url, seconds=PATIENCE) as session,
+                session.post(url, json=body, headers=headers, allow_redirects=False) as response,
             ):
                 return await _read(response)
         except (aiohttp.ClientError, ValueError) as error:
