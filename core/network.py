@@ -1,4 +1,4 @@
-"""The HTTP session through which a bot calls its platform."""
+"""The HTTP session through which a bot calls its platform, and the core anything else."""
 
 from urllib.parse import urlsplit
 from urllib.request import getproxies, proxy_bypass
