@@ -15,7 +15,9 @@ from yourcall.store import Store
 from yourcall.tasks import Tasks, backoff, log
 
 _CONNECTING = 10.0
-_FLUSHING = 3.0
+_FLUSHING = 3.5  # the slowest chats take a call every three seconds
+_MOST_FLUSHES = 4
+_HANDOVER = 0.75  # longer than another process's poll
 
 
 class Station:
@@ -63,25 +65,32 @@ class Station:
                 self._tasks.spawn(self._listen())
 
     async def close(self) -> None:
-        now = asyncio.get_running_loop().time
-        deadline = now() + _FLUSHING
-        # The second look is for a process that left meanwhile, trusting this one with its last change.
-        for _ in range(2):
-            await self._take_up_what_is_owed()
-            await self.courier.flush(deadline - now())
-            await self._stand_down()
-            with suppress(Unavailable):
-                await self._store.database.release(self.bot.identity)
-            if now() >= deadline:
-                break
+        """Send what is owed, for a bounded time, unless another process is there to do it."""
+        sent = self.courier.calls["ok"]
+        unfinished = await self._last_shift(patient=False)
+        if not unfinished or self.courier.calls["ok"] > sent:
+            await asyncio.sleep(_HANDOVER if unfinished else 0)
+            # Nobody may have taken over; or a process left meanwhile, trusting this one with its last change.
+            await self._last_shift(patient=True)
         await self.bot.stop()
 
-    async def _take_up_what_is_owed(self) -> None:
+    async def _last_shift(self, *, patient: bool) -> bool:
+        """Whether work was left. With `patient` it goes on for longer, while calls keep succeeding."""
         with suppress(Unavailable):
             if await self._store.slots.dirty(self.bot.identity):
                 await self.claim()
                 if self.on_duty:
                     await self.courier.sweep()
+        for _ in range(_MOST_FLUSHES if patient else 1):
+            sent = self.courier.calls["ok"]
+            await self.courier.flush(_FLUSHING)
+            if self.courier.calls["ok"] == sent:
+                break
+        unfinished = self.courier.backlog > 0
+        await self._stand_down()
+        with suppress(Unavailable):
+            await self._store.database.release(self.bot.identity)
+        return unfinished
 
     async def _stand_down(self) -> None:
         self.on_duty = False

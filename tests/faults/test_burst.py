@@ -1,9 +1,12 @@
 import asyncio
 import time
+from contextlib import AsyncExitStack
 
 import pytest
 
 from tests.faults.burst import CHATS, VirtualTime, measure
+from tests.simulators.telegram import TelegramSimulator
+from yourcall import QuestionHandler, Settings
 from yourcall.bot import Rate
 from yourcall.bots.telegram import TelegramBot
 from yourcall.store import Store
@@ -29,6 +32,35 @@ def test_a_platform_that_is_stricter_than_it_says_is_obeyed(monkeypatch):
     burst = in_virtual_time("telegram direct", monkeypatch)
     assert burst.in_order and burst.share >= 0.9 and burst.bystander < 0.5
     assert 0 < burst.refused <= 200, "one refusal a card at most: Retry-After is honoured"
+
+
+@pytest.mark.parametrize(
+    ("asks", "neighbour", "closed", "most_seconds"),
+    [(10, False, 10, 18), (10, True, 10, 5), (40, False, 15, 19)],
+)
+def test_a_process_that_leaves_closes_its_cards_or_hands_them_over(
+    environment, asks, neighbour, closed, most_seconds
+):
+    async def leave():
+        now = asyncio.get_running_loop().time
+        async with TelegramSimulator() as telegram, AsyncExitStack() as others:
+            settings = Settings.load(
+                environ=environment(telegram, pacing="on", to=telegram.person("ann").direct)
+            )
+            async with QuestionHandler(settings=settings) as human:
+                if neighbour:
+                    await others.enter_async_context(QuestionHandler(settings=settings))
+                asked = [await human.submit("Which region?") for _ in range(asks)]
+                await asyncio.sleep(asks)
+                for ask in asked:
+                    await human.cancel(ask.id)
+                began = now()
+            assert now() - began < most_seconds
+            await asyncio.sleep(asks)
+            assert sum("Cancelled" in card.text for card in telegram.messages) >= closed
+
+    with asyncio.Runner(loop_factory=VirtualTime) as runner:
+        runner.run(leave())
 
 
 async def test_a_backlog_keeps_its_order_however_long_each_read_takes(postgres, telegram, start, monkeypatch):
