@@ -60,6 +60,7 @@ class Ledger:
         if settles and ask.request.callback_url:
             statements.append(asks.owe_callback(ask))
         if committed := await self._store.write(*statements, announce=ask.id):
+            asks.committed(ask)
             self._publish(outcome)
         return committed
 

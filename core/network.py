@@ -4,6 +4,7 @@ from urllib.parse import urlsplit
 from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
+from pydantic_core import to_json
 
 
 def proxy_for(url: str) -> str | None:
@@ -19,4 +20,5 @@ def session_for(url: str, *, seconds: float) -> aiohttp.ClientSession:
         cookie_jar=aiohttp.DummyCookieJar(),
         timeout=aiohttp.ClientTimeout(total=seconds),
         proxy=proxy_for(url),
+        json_serialize=lambda body: to_json(body).decode(),
     )

@@ -154,4 +154,4 @@ class Stations:
         for destination, stage in ask.request.stages.items():
             station = self.by_scheme.get(destination.partition(":")[0])
             if station and station.on_duty and stage <= ask.state.escalations:
-                station.courier.wake(ask.id, destination)
+                station.courier.wake(ask.id, destination, settled=not ask.is_open)

@@ -24,6 +24,7 @@ _RETRIES_IN_PLACE = 5
 _MOST_SHRINK = 4
 _MOST_NOTES_A_CHAT = 5
 _LANDING = 2.0
+_AGENT_FIRST = 0.002  # for the answer to leave this process before its card is worked on
 
 
 @dataclass(slots=True)
@@ -74,14 +75,14 @@ class Courier:
         """The lock may be lost a while before the halt, and two couriers would undo each other's edits."""
         return not self._halting and (self._bot.local or self._store.database.holds(self._bot.identity))
 
-    def wake(self, ask_id: str, destination: str) -> None:
+    def wake(self, ask_id: str, destination: str, *, settled: bool = False) -> None:
         if job := self._jobs.get((ask_id, destination)):
             job.stale = True
             if job.ticket and not job.ticket.done():
                 job.ticket.set_result(False)
         else:
             job = self._jobs[ask_id, destination] = _Job(ask_id, destination)
-            self._tasks.spawn(self._converge(job))
+            self._tasks.spawn(self._converge(job, settled))
 
     async def sweep(self) -> None:
         """Take up whatever the store says is owed."""
@@ -125,9 +126,11 @@ class Courier:
         self._jobs.clear()
         self._halting = False
 
-    async def _converge(self, job: _Job) -> None:
+    async def _converge(self, job: _Job, settled: bool) -> None:
         try:
-            while self.entitled:
+            if settled:
+                await asyncio.sleep(_AGENT_FIRST)
+            while not self._halting:
                 try:
                     if not await self._advance(job) and not job.stale:
                         self._held_up = False
@@ -169,7 +172,9 @@ class Courier:
                 # The plan is renewed after each wait, which is what merges edits and drops needless posts.
                 if await self._is_next(job, step.call):
                     await self._pacer.spend(rates)
-                    if await self._is_next(job, step.call) and self.entitled:
+                    if await self._is_next(job, step.call):
+                        if not self.entitled:
+                            return False
                         await self._send(job)
                 return True
             except BotError as error:

@@ -9,7 +9,7 @@ from functools import partial
 from typing import NamedTuple
 
 from yourcall.bot import Bot, Call, Gone, Message
-from yourcall.card import Note
+from yourcall.card import Card, Deadline, Note
 from yourcall.clock import Clock
 from yourcall.events import Record
 from yourcall.paging import fit
@@ -35,8 +35,10 @@ class Step(NamedTuple):
     send: Callable[[], Awaitable[list[Statement]]]  # returns what to remember of it
 
 
-def _digest(content: object) -> str:
-    return hashlib.blake2b(repr(content).encode(), digest_size=12).hexdigest()
+def _digest(*messages: Card | Note, deadline: Deadline | None = None) -> str:
+    texts = [line.plain for message in messages for line in message.lines]
+    texts += (control.caption + control.button.pack() for message in messages for control in message.controls)
+    return hashlib.blake2b(repr((texts, deadline)).encode(), digest_size=12).hexdigest()
 
 
 class Plan:
@@ -65,7 +67,7 @@ class Plan:
         alone = self._chat.owner is not None and len(ask.request.stages) == 1
         capacity = bot.capacity and bot.capacity // shrink
         self._card, self._pages = fit(card_of(ask, alone=alone), capacity, bot.measure)
-        self._shows = _digest(self._card)
+        self._shows = _digest(self._card, deadline=self._card.deadline)
         self.steps = [*self._steps(), *self._withdrawals()]
 
     def _steps(self) -> Iterator[Step]:
@@ -77,7 +79,7 @@ class Plan:
         )
         # Pages go first: no button may approve what cannot be read yet.
         if self._pages:
-            pages = _digest(self._pages)
+            pages = _digest(*self._pages)
             for index in range(slot.pages_sent if slot.pages == pages else 0, len(self._pages)):
                 yield Step(
                     Call.POST,

@@ -21,6 +21,7 @@ _STATE = TypeAdapter(State)
 _COLUMNS = "id, owner, created_at, state, version"
 _BATCH = 500
 _CACHE_BUDGET = 8 * 1024 * 1024
+_MOST_CACHED = 200
 
 
 class Keyed(NamedTuple):
@@ -32,8 +33,8 @@ class Keyed(NamedTuple):
 class Asks:
     def __init__(self, database: Database) -> None:
         self._database = database
-        # Requests never change, and are most of an ask to parse.
-        self._requests: OrderedDict[str, tuple[Request, int]] = OrderedDict()
+        # Spares only the parsing: the stored version is always read, and a request never changes.
+        self._parsed: OrderedDict[str, tuple[Ask, int]] = OrderedDict()
         self._cached_size = 0
 
     async def get(self, ask_id: str) -> Ask | None:
@@ -115,26 +116,20 @@ class Asks:
         """Fails if the key is taken, or if the owner already has `most_open` asks open (0 for no cap)."""
         # Every default is written out, so that a later release's cannot change what the ask means.
         request = ask.request.model_dump_json()
-        self._remember(ask.id, ask.request, len(request))
+        self._remember(ask, len(request))
         row = (ask.id, ask.owner, ask.request.key, fingerprint, ask.created_at, *_changing(ask))
-        statements = [
+        capped = most_open and ask.is_open
+        room = "(SELECT count(*) FROM asks WHERE owner = ? AND status = 'pending') < ?" if capped else "TRUE"
+        return [
             Statement(
-                """INSERT INTO asks (id, owner, key, fingerprint, created_at, status, version, due_at,
-                    settled_at, state) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING""",
-                row,
+                f"""INSERT INTO asks (id, owner, key, fingerprint, created_at, status, version, due_at,
+                    settled_at, state) SELECT {_marks(row)} WHERE {room} ON CONFLICT DO NOTHING""",
+                (*row, ask.owner, most_open) if capped else row,
                 guard=True,
+                exclusive=f"asks of {ask.owner}" if capped else "",
             ),
             Statement("INSERT INTO requests VALUES (?, ?)", (ask.id, request)),
         ]
-        if most_open and ask.is_open:
-            statements[1] = Statement(
-                """INSERT INTO requests SELECT ?, ?
-                    WHERE (SELECT count(*) FROM asks WHERE owner = ? AND status = 'pending') <= ?""",
-                (ask.id, request, ask.owner, most_open),
-                guard=True,
-                exclusive=f"asks of {ask.owner}",
-            )
-        return statements
 
     @staticmethod
     def update(ask: Ask) -> Statement:
@@ -145,6 +140,10 @@ class Asks:
             (*_changing(ask), ask.id, ask.version - 1),
             guard=True,
         )
+
+    def committed(self, ask: Ask) -> None:
+        if known := self._parsed.get(ask.id):
+            self._remember(ask, known[1])
 
     @staticmethod
     def free_key(ask_id: str) -> Statement:
@@ -166,21 +165,24 @@ class Asks:
 
     async def _ask(self, row: Row) -> Ask | None:
         ask_id, owner, created_at, state, version = row
-        if cached := self._requests.get(ask_id):
-            request = cached[0]
+        if known := self._parsed.get(ask_id):
+            if known[0].version == version:
+                return known[0]
+            request, size = known[0].request, known[1]
         elif text := await self._one("SELECT request FROM requests WHERE ask_id = ?", ask_id):
-            request = Request.model_validate_json(text)
-            self._remember(ask_id, request, len(text))
+            request, size = Request.model_validate_json(text), len(text)
         else:
             return None
-        return Ask(ask_id, owner, request, created_at, _STATE.validate_json(state), version)
+        ask = Ask(ask_id, owner, request, created_at, _STATE.validate_json(state), version)
+        self._remember(ask, size)
+        return ask
 
-    def _remember(self, ask_id: str, request: Request, size: int) -> None:
-        if ask_id not in self._requests:
-            self._requests[ask_id] = request, size
+    def _remember(self, ask: Ask, size: int) -> None:
+        if ask.id not in self._parsed:
             self._cached_size += size
-        while self._cached_size > _CACHE_BUDGET or len(self._requests) > 1000:
-            self._cached_size -= self._requests.popitem(last=False)[1][1]
+        self._parsed[ask.id] = ask, size
+        while self._cached_size > _CACHE_BUDGET or len(self._parsed) > _MOST_CACHED:
+            self._cached_size -= self._parsed.popitem(last=False)[1][1]
 
 
 def _changing(ask: Ask) -> tuple[object, ...]:

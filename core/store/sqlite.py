@@ -1,11 +1,12 @@
 """SQLite on the event loop's own thread, which is faster than handing each statement to another.
 
-It never waits inside SQLite for a lock: a busy database is tried again later. Writes that arrive in one
-turn of the loop share one commit, and so one flush to the disk.
+It never waits inside SQLite for a lock: a busy database is tried again later. Writes wait for a lull in
+the loop and then share one commit, and so one flush to the disk.
 """
 
 import asyncio
 import sqlite3
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,6 +18,9 @@ from yourcall.store.neighbours import Neighbours
 
 MEMORY = ":memory:"
 PATIENCE = 10.0
+
+_GATHERING = 0.01
+_IDLE_TURN = 0.00005
 
 T = TypeVar("T")
 
@@ -42,6 +46,7 @@ class Sqlite(Database):
         self._neighbours: Neighbours | None = None
         self._queue: list[_Write] = []
         self._writer: asyncio.Task[None] | None = None
+        self._crowded = False
         self._synchronous = ""
         self._data_version: int | None = None
 
@@ -103,6 +108,10 @@ class Sqlite(Database):
 
     async def _drain(self) -> None:
         while self._queue:
+            # A lone agent's write goes at once: only company in the last commit promises more.
+            if self._crowded:
+                await _lull()
+            self._crowded = len(self._queue) > 1
             writes, self._queue = self._queue, []
             await self._settle(writes)
         self._writer = None
@@ -175,3 +184,12 @@ class Sqlite(Database):
 
     def _unavailable(self, error: Exception) -> Unavailable:
         return Unavailable(f"cannot use the database {self._path or MEMORY}: {error}")
+
+
+async def _lull() -> None:
+    """Let the loop turn until it has nothing else to do, but not for long."""
+    began = time.perf_counter()
+    while (turn := time.perf_counter()) - began < _GATHERING:
+        await asyncio.sleep(0)
+        if time.perf_counter() - turn < _IDLE_TURN:
+            return
