@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
-from typing import TYPE_CHECKING, ClassVar, Self
+from typing import TYPE_CHECKING, ClassVar, NamedTuple, Self
 
 from yourcall.buttons import Button
 from yourcall.card import Card, Note, Prompt
@@ -78,8 +78,7 @@ class Call(Enum):
     UPDATE = auto()
 
 
-@dataclass(frozen=True, slots=True)
-class Rate:
+class Rate(NamedTuple):
     """A platform's limit. Calls that name the same `bucket` share it."""
 
     bucket: str

@@ -108,9 +108,12 @@ class Desk:
         outcome = await self._ledger.apply(button.ask_id, event, link if is_new else None)
         if outcome.notice and not outcome.ask.is_open and link.kind is Kind.CARD:
             await self._close_again(outcome.ask, link)
-        elif not (outcome.notice or outcome.ask.is_open) and self._stations.of(bot).courier.backlog > 1:
+        elif not (outcome.notice or outcome.ask.is_open) and self._has_queue(bot):
             return Reaction(receipt=one_line(outcome_text(outcome.ask), 200))
         return _reaction(outcome)
+
+    def _has_queue(self, bot: Bot) -> bool:
+        return self.settings.pacing and self._stations.of(bot).courier.backlog > 1
 
     async def _close_again(self, ask: Ask, card: Link) -> None:
         """The card still has a button: its last edit failed for good, or an earlier one overtook it."""

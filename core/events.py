@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from pydantic import JsonValue
 
@@ -84,8 +85,7 @@ class Record:
     data: Mapping[str, JsonValue] = field(default_factory=dict)
 
 
-@dataclass(frozen=True, slots=True)
-class Outcome:
+class Outcome(NamedTuple):
     ask: Ask  # with the same version, if nothing changed
     records: tuple[Record, ...] = ()
     notice: Phrase | None = None  # for the person who acted

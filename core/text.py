@@ -35,7 +35,7 @@ def well_formed(text: str) -> str:
 
 def width(text: str) -> int:
     """Length in UTF-16 units, the strictest way in which a platform may count."""
-    return len(text.encode("utf-16-le")) // 2
+    return len(text) if text.isascii() else len(text.encode("utf-16-le")) // 2
 
 
 def shorten(text: str, limit: int) -> str:

@@ -8,9 +8,8 @@ import asyncio
 import sqlite3
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from yourcall.errors import BadInput, Unavailable
 from yourcall.store.database import Database, Row, Statement
@@ -29,8 +28,7 @@ class _Busy(Unavailable):
     pass
 
 
-@dataclass(frozen=True, slots=True)
-class _Write:
+class _Write(NamedTuple):
     statements: Sequence[Statement]
     announce: str | None
     durable: bool

@@ -59,13 +59,15 @@ def run(settings: Settings) -> None:
 def build_server(human: QuestionHandler) -> Server[Any]:
     """For one client. The low-level server, because it leaves the reading of arguments to us."""
     tools = _Tools(human)
-    return Server(
+    server = Server(
         "yourcall",
         version=version("yourcall"),
         instructions=INSTRUCTIONS,
         on_list_tools=tools.list,
         on_call_tool=tools.call,
     )
+    server.middleware.clear()  # it makes a tracing span of each call, which nothing here exports
+    return server
 
 
 async def _serve(settings: Settings) -> None:
