@@ -45,11 +45,11 @@ class Bench:
         for row, values in figures.items():
             print("|", " | ".join([*row, *(_shown(values[column]) for column in columns)]), "|", flush=True)
 
-    def speed(self, subject):
+    def speed(self, subject, longer=1):
         async def measure(stage):
             async with subject(stage) as running:
                 figures = await measures.latency(stage, running, self.seconds)
-                return figures | await measures.throughput(stage, running, self.seconds)
+                return figures | await measures.throughput(stage, running, longer * self.seconds)
 
         return measure
 
@@ -72,9 +72,9 @@ class Bench:
     async def long(self):
         http, library = (partial(subject, request=ours.twenty_long) for subject in (ours.http, ours.library))
         rows = [
-            ("yourcall, HTTP", HELD, self.speed(http)),
-            ("yourcall, library", [SLACK_SOCKET], self.speed(library)),
-            ("yourcall, HTTP, PostgreSQL", [SLACK_SOCKET], self.speed(self.on_postgres(http))),
+            ("yourcall, HTTP", HELD, self.speed(http, 4)),
+            ("yourcall, library", [SLACK_SOCKET], self.speed(library, 4)),
+            ("yourcall, HTTP, PostgreSQL", [SLACK_SOCKET], self.speed(self.on_postgres(http), 4)),
         ]
         await self.table("Twenty long questions", rows, ["cycles/s", "CPU ms a cycle", "p50 ms", "calls"], 1)
 

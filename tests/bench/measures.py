@@ -8,6 +8,7 @@ from contextlib import asynccontextmanager, suppress
 import psutil
 
 AGENTS = 50
+ARRIVING = 5
 STALLED = 10
 
 
@@ -37,13 +38,14 @@ async def throughput(stage, subject, seconds, agents=AGENTS):
     """Cycles a second, and the subject's own processor time for each."""
     cycles = 0
 
-    async def agent():
+    async def agent(number):
         nonlocal cycles
+        await asyncio.sleep(number / agents * seconds / 4)
         while True:
             await stage.run(subject.ask)
             cycles += 1
 
-    async with in_background(agent() for _ in range(agents)):
+    async with in_background(map(agent, range(agents))):
         await asyncio.sleep(seconds / 3)
         cycles, began, used = 0, time.perf_counter(), cpu_seconds(subject.pid)
         await asyncio.sleep(seconds)
@@ -76,8 +78,8 @@ async def waiting(stage, subject, count):
 
     async def agent(number):
         # A few at a time, as they would arrive: no server takes thousands of connections in an instant.
-        if number >= 20:
-            await cycles[number - 20].posted.wait()
+        if number >= ARRIVING:
+            await cycles[number - ARRIVING].posted.wait()
         await subject.ask(cycles[number].tag)
 
     async with in_background(map(agent, range(count))):

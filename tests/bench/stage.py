@@ -86,14 +86,15 @@ class Stage:
 
     def _saw(self, message):
         key = message.chat, message.id
+        is_open = any(message.buttons.values())  # a mere link may stay on a closed card
         if key not in self._by_message:
-            if not (tag := _TAG.search(message.text)) or not message.buttons:
+            if not (tag := _TAG.search(message.text)) or not is_open:
                 return
             cycle = self._by_message[key] = self._by_tag.pop(tag[0])
             cycle.posted_at = time.perf_counter()
             cycle.posted.set()
         cycle = self._by_message[key]
-        if not message.buttons:
+        if not is_open:
             self._by_message.pop(key).closed.set()
         elif cycle.answered:
             task = asyncio.create_task(self._think(cycle, message))
