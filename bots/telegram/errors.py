@@ -1,5 +1,6 @@
 """Turns Telegram's refusals into the core's errors, each with its fix in words."""
 
+import warnings
 from datetime import timedelta
 from urllib.parse import urlsplit
 
@@ -49,7 +50,9 @@ class Hooked(Permanent):
 def error_for(error: telegram.TelegramError, chat: object = None) -> BotError:
     said = error.message.lower()
     match error:
-        case telegram.RetryAfter(retry_after=pause):
+        case telegram.RetryAfter():
+            with warnings.catch_warnings(action="ignore"):  # that it will become a timedelta
+                pause = error.retry_after
             seconds = pause.total_seconds() if isinstance(pause, timedelta) else pause
             return Transient(f"Telegram's rate limit holds for another {seconds:g} s", seconds)
         case telegram.ChatMigrated():
