@@ -15,6 +15,7 @@ _TOKEN_SHAPES = re.compile(
     ) | (?<![0-9])[0-9]{6,12}:[A-Za-z0-9_-]{35}(?![A-Za-z0-9_-])     # Telegram""",
     re.VERBOSE,
 )
+_SHORTEST_TOKEN = 15
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _UNUSUAL = re.compile(r"[^\n\t -~]")
 # Letters, marks and symbols that draw nothing, though `isprintable` says that they do.
@@ -47,6 +48,8 @@ def shorten(text: str, limit: int) -> str:
 
 def mask(text: str) -> str:
     """Hide well-known token shapes, visibly. They hold no spaces or shell syntax, so nothing else hides."""
+    if max(map(len, text.split()), default=0) < _SHORTEST_TOKEN:  # as in most prose, and far quicker to find
+        return text
     return _TOKEN_SHAPES.sub(lambda token: f"{token[0][:4]}‹masked›", text)
 
 

@@ -5,6 +5,8 @@ import pytest
 from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis
 
+from tests.simulators.slack import SlackSimulator
+from tests.simulators.telegram import TelegramSimulator
 from yourcall import QuestionHandler, Settings
 from yourcall.testing import ManualClock
 
@@ -61,3 +63,30 @@ async def start(environment, clock):
             return await stack.enter_async_context(human)
 
         yield handler
+
+
+@pytest.fixture
+async def slack():
+    async with SlackSimulator() as simulator:
+        yield simulator
+    assert simulator.violations == []
+
+
+@pytest.fixture
+async def telegram():
+    async with TelegramSimulator() as simulator:
+        yield simulator
+    assert simulator.violations == []
+
+
+@pytest.fixture
+def chat(request, slack, telegram):
+    """Slack, unless the test is parametrised with "telegram"."""
+    return {"slack": slack, "telegram": telegram}[getattr(request, "param", "slack")]
+
+
+@pytest.fixture
+def configured(chat, ann, environment, monkeypatch):
+    """As after `yourcall setup`: the settings send asks to `ann`, and no handler is running."""
+    for name, value in environment(chat, to=ann.direct).items():
+        monkeypatch.setenv(name, value)

@@ -8,7 +8,6 @@ from datetime import date
 import pytest
 
 from tests.docs import ROOT, examples, run
-from tests.simulators.telegram import TelegramSimulator
 from yourcall import Question, Result
 from yourcall.testing import TIMEOUT, scripted
 
@@ -16,10 +15,8 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 @pytest.fixture
-async def chat():
-    async with TelegramSimulator() as simulator:
-        yield simulator
-        assert simulator.violations == []
+def chat(telegram):
+    return telegram
 
 
 @pytest.fixture

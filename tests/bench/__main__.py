@@ -45,11 +45,11 @@ class Bench:
         for row, values in figures.items():
             print("|", " | ".join([*row, *(_shown(values[column]) for column in columns)]), "|", flush=True)
 
-    def speed(self, subject, longer=1):
+    def speed(self, subject, longer=1, agents=measures.AGENTS):
         async def measure(stage):
             async with subject(stage) as running:
                 figures = await measures.latency(stage, running, self.seconds)
-                return figures | await measures.throughput(stage, running, longer * self.seconds)
+                return figures | await measures.throughput(stage, running, longer * self.seconds, agents)
 
         return measure
 
@@ -65,6 +65,7 @@ class Bench:
             ("yourcall, HTTP, PostgreSQL", HELD, self.on_postgres(ours.http)),
         ]
         rows = [(name, transports, self.speed(subject)) for name, transports, subject in rows]
+        rows.append(("awaithumans, HTTP, 20 agents", [SLACK_WEBHOOK], self.speed(peers.awaithumans, 2, 20)))
         await self.table(
             "One short question", rows, ["cycles/s", "CPU ms a cycle", "p50 ms", "p99 ms", "calls"]
         )

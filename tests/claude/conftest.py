@@ -1,14 +1,5 @@
 import pytest
 
-from tests.simulators.telegram import TelegramSimulator
-
-
-@pytest.fixture
-async def telegram():
-    async with TelegramSimulator() as simulator:
-        yield simulator
-        assert simulator.violations == []
-
 
 @pytest.fixture
 def ada(telegram):

@@ -5,8 +5,6 @@ from threading import Thread
 import pytest
 
 from tests.processes import PATIENCE, Finished
-from tests.simulators.slack import SlackSimulator
-from tests.simulators.telegram import TelegramSimulator
 from yourcall.handlers.cli import main
 
 
@@ -55,20 +53,6 @@ def typed(tmp_path, monkeypatch):
             monkeypatch.setattr("sys.stdin", stdin)
 
         yield type_
-
-
-@pytest.fixture
-async def telegram():
-    async with TelegramSimulator() as simulator:
-        yield simulator
-        assert simulator.violations == []
-
-
-@pytest.fixture
-async def slack():
-    async with SlackSimulator() as simulator:
-        yield simulator
-        assert simulator.violations == []
 
 
 @pytest.fixture

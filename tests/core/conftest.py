@@ -1,14 +1,9 @@
 import pytest
 
-from tests.simulators.telegram import TelegramSimulator
-
 
 @pytest.fixture
-async def chat():
-    """Any platform would do here."""
-    async with TelegramSimulator() as simulator:
-        yield simulator
-        assert simulator.violations == []
+def chat(telegram):
+    return telegram
 
 
 @pytest.fixture

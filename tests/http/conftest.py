@@ -7,7 +7,6 @@ import pytest
 
 from tests.processes import TOKEN, reserve_port
 from tests.simulators.base import PATIENCE
-from tests.simulators.telegram import TelegramSimulator
 from yourcall import Settings
 from yourcall.engine import Engine
 from yourcall.handlers.http.client import Client
@@ -73,13 +72,6 @@ class Served:
 
     def client(self, **overrides):
         return Client(self.client_settings(**overrides))
-
-
-@pytest.fixture
-async def telegram():
-    async with TelegramSimulator() as simulator:
-        yield simulator
-    assert not simulator.violations
 
 
 @pytest.fixture

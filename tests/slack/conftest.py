@@ -1,16 +1,8 @@
 import pytest
 
 from tests.simulators.hosting import hosted
-from tests.simulators.slack import SlackSimulator
 from yourcall.bots.slack import SlackBot
 from yourcall.settings import Settings
-
-
-@pytest.fixture
-async def slack():
-    async with SlackSimulator() as slack:
-        yield slack
-    assert not slack.violations
 
 
 @pytest.fixture

@@ -1,14 +1,6 @@
 import pytest
 
 from tests.simulators.hosting import hosted
-from tests.simulators.telegram import TelegramSimulator
-
-
-@pytest.fixture
-async def telegram():
-    async with TelegramSimulator() as simulator:
-        yield simulator
-        assert simulator.violations == []
 
 
 @pytest.fixture
