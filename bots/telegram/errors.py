@@ -30,6 +30,9 @@ _FIXES = {
 _GONE = ("message to edit not found", "message can't be edited", "message_id_invalid")
 _TOO_LONG = ("is too long", "_too_long")
 
+# The library warns at every 429 that this will become a timedelta. Both forms are read below.
+warnings.filterwarnings("ignore", ".*`retry_after`", module="telegram")
+
 
 class Contested(Transient):
     """Something else is polling with this token."""
@@ -50,9 +53,7 @@ class Hooked(Permanent):
 def error_for(error: telegram.TelegramError, chat: object = None) -> BotError:
     said = error.message.lower()
     match error:
-        case telegram.RetryAfter():
-            with warnings.catch_warnings(action="ignore"):  # that it will become a timedelta
-                pause = error.retry_after
+        case telegram.RetryAfter(retry_after=pause):
             seconds = pause.total_seconds() if isinstance(pause, timedelta) else pause
             return Transient(f"Telegram's rate limit holds for another {seconds:g} s", seconds)
         case telegram.ChatMigrated():
