@@ -8,6 +8,9 @@ from yourcall import values
 from yourcall.questions import MAX_OPTIONS, MAX_TEXT, Question
 from yourcall.text import fold, mask
 
+APPROVAL_ID = "approval"
+"""The id of an approval that is asked on its own."""
+
 
 class Decision(StrEnum):
     APPROVE = "approve"
@@ -23,7 +26,7 @@ def can_edit(question: Question) -> bool:
     return all(mask(text) == text for text in texts)
 
 
-def same_args(one: dict[str, JsonValue], other: dict[str, JsonValue]) -> bool:
+def same_value(one: JsonValue, other: JsonValue) -> bool:
     # To Python 1, 1.0 and True are equal; to a tool they are not.
     return repr(one) == repr(other)
 

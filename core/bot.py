@@ -209,3 +209,9 @@ class Bot(ABC):
     def routes(self) -> Sequence["RouteDef"]:
         """What `yourcall serve` is to serve for this bot."""
         return ()
+
+    async def _close_loaded(self, *names: str) -> None:
+        """Close those of these cached properties that were ever used, without loading the others."""
+        for name in names:
+            if part := vars(self).pop(name, None):
+                await part.aclose()

@@ -9,7 +9,7 @@ from typing import Any, TypeVar, Unpack, cast, get_type_hints
 from pydantic import JsonValue, PydanticUserError, TypeAdapter, ValidationError
 from pydantic_core import PydanticSerializationError, to_jsonable_python
 
-from yourcall.approvals import Decision, same_args
+from yourcall.approvals import APPROVAL_ID, Decision, same_value
 from yourcall.blocking import blocking, with_handler
 from yourcall.errors import BadInput, NotAnswered, YourcallError
 from yourcall.handler import AskOptions, QuestionHandler
@@ -78,12 +78,12 @@ class _Call:
 
     def follow(self, result: Result) -> None:
         """Take on the person's edits, or raise if they did not approve."""
-        if not result.complete or result.values.get("approval") not in (Decision.APPROVE, Decision.EDIT):
+        if not result.complete or result.values.get(APPROVAL_ID) not in (Decision.APPROVE, Decision.EDIT):
             raise NotAnswered(result)
-        if not same_args(self._describe(), self.shown):
+        if not same_value(self._describe(), self.shown):
             raise YourcallError("the arguments changed while the approval was awaited, so nothing was run")
-        for name, value in (result.details["approval"].args or {}).items():
-            if repr(value) != repr(self.shown[name]):
+        for name, value in (result.details[APPROVAL_ID].args or {}).items():
+            if not same_value(value, self.shown[name]):
                 self.bound.arguments[name] = self._restore(name, value)
 
     def _restore(self, name: str, edited: JsonValue) -> object:

@@ -13,6 +13,7 @@ from pydantic import BaseModel
 from pydantic_core import PydanticSerializationError, to_jsonable_python
 
 from yourcall import plugins
+from yourcall.approvals import APPROVAL_ID
 from yourcall.errors import BadInput, NotAnswered, Unavailable, YourcallError
 from yourcall.reader import read_request
 from yourcall.request import Request
@@ -144,7 +145,7 @@ class QuestionHandler:
         except (PydanticSerializationError, UnicodeDecodeError) as error:
             raise BadInput(f"args: they must have a form as JSON: {error}") from None
         described = {"name": action or "action", "args": shown} if action or args else None
-        approval = {"id": "approval", "type": "approval", "question": question, "editable": editable}
+        approval = {"id": APPROVAL_ID, "type": "approval", "question": question, "editable": editable}
         return await self.ask([{**approval, "action": described}], **options)
 
     async def form(self, model: type[Form], **options: Unpack[AskOptions]) -> Form:

@@ -41,6 +41,19 @@ async def _nowhere(chat: str) -> bool:
     return False
 
 
+async def _across(
+    read: Callable[[str, str, str], Awaitable[list[Slot]]],
+    bot: Bot,
+    chats: Sequence[str],
+    start: str,
+    *,
+    newest_first: bool = False,
+) -> list[Slot]:
+    """The next batch of several chats' slots, as if they were one chat's."""
+    slots = [slot for chat in chats for slot in await read(bot.identity, start, chat)]
+    return sorted(slots, reverse=newest_first)[:_BATCH]
+
+
 class Inbox:
     def __init__(self, store: Store) -> None:
         self._store = store
@@ -67,26 +80,14 @@ class Inbox:
         self, bot: Bot, person: Person, chats: Sequence[str], after: str = "", limit: int = 20
     ) -> Listing:
         """The open asks that the person may answer in these chats of a hosted bot, oldest first."""
-
-        async def batch(start: str) -> list[Slot]:
-            slots = [
-                slot for chat in chats for slot in await self._store.slots.open(bot.identity, start, chat)
-            ]
-            return sorted(slots)[:_BATCH]
-
+        batch = partial(_across, self._store.slots.open, bot, chats)
         return await self._visible(bot, person, _nowhere, self._paged(bot, batch, after), limit)
 
     async def settled_in(
         self, bot: Bot, person: Person, chats: Sequence[str], before: str = "", limit: int = 20
     ) -> Listing:
         """The settled asks that the person could have answered there, newest first."""
-
-        async def batch(start: str) -> list[Slot]:
-            slots = [
-                slot for chat in chats for slot in await self._store.slots.closed(bot.identity, start, chat)
-            ]
-            return sorted(slots, reverse=True)[:_BATCH]
-
+        batch = partial(_across, self._store.slots.closed, bot, chats, newest_first=True)
         slots = self._paged(bot, batch, before or "z")
         return await self._visible(bot, person, _nowhere, slots, limit, reach=_HISTORY_REACH)
 

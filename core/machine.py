@@ -16,7 +16,7 @@ from typing import assert_never
 from pydantic import JsonValue
 
 from yourcall import values
-from yourcall.approvals import Decision, can_edit, read_decision, same_args
+from yourcall.approvals import Decision, can_edit, read_decision, same_value
 from yourcall.bot import Person
 from yourcall.buttons import Button, Verb
 from yourcall.errors import BadInput
@@ -394,10 +394,10 @@ class _Move:
     def edit(self, question: Question, args: dict[str, JsonValue]) -> None:
         draft = self.state.draft
         draft.typing = None
-        if same_args(args, self.ask.args):
+        if same_value(args, self.ask.args):
             return
         assert question.action
-        draft.args = None if same_args(args, question.action.args) else args
+        draft.args = None if same_value(args, question.action.args) else args
         draft.votes = ()
         self.state.revision += 1
         self.record("edited", question=question.id, args=args)

@@ -59,7 +59,7 @@ class ManualClock(Clock):
         pass
 
     def alarm(self, ring: Ring) -> Alarm:
-        self._alarms.append(_ManualAlarm(self, ring))
+        self._alarms.append(_ManualAlarm(ring))
         return self._alarms[-1]
 
     async def advance(self, seconds: float) -> None:
@@ -80,7 +80,6 @@ class ManualClock(Clock):
 
 @dataclass
 class _ManualAlarm:
-    clock: ManualClock
     ring: Ring
     at: float | None = None
 

@@ -5,6 +5,7 @@ import json
 from pydantic import JsonValue
 
 from yourcall import values
+from yourcall.approvals import same_value
 from yourcall.card import Line, Role
 from yourcall.questions import Question
 from yourcall.result import Source, Status
@@ -53,9 +54,7 @@ def action_lines(question: Question, edited: dict[str, JsonValue] | None, locale
         return [Line(Role.CODE, _argument(edited or original), name)]
     lines = [Line(Role.CODE, name)]
     for key, value in (edited or original).items():
-        lead = (
-            _flat(key) if repr(value) == repr(original[key]) else say("card.edited", locale, name=_flat(key))
-        )
+        lead = _flat(key) if same_value(value, original[key]) else say("card.edited", locale, name=_flat(key))
         lines.append(Line(Role.CODE, _argument(value), lead))
     return lines
 

@@ -3,12 +3,10 @@
 import json
 from collections.abc import Sequence
 
-from yourcall.approvals import Decision
+from yourcall.approvals import APPROVAL_ID, Decision
 from yourcall.errors import BadInput, NotFound
 from yourcall.questions import Question
 from yourcall.result import Result, Source, Status
-
-APPROVAL_ID = "approval"
 
 _NEITHER = "This is neither consent nor refusal: do not do anything that needs the answer."
 _HEADLINES = {

@@ -4,9 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Unpack
 
+from yourcall.approvals import APPROVAL_ID
 from yourcall.errors import BadInput, YourcallError
 from yourcall.handler import AskOptions, QuestionHandler
-from yourcall.handlers.outcomes import APPROVAL_ID, describe, describe_error
+from yourcall.handlers.outcomes import describe, describe_error
 from yourcall.reader import read_model_call, timeout_note
 from yourcall.reader.jsontext import decoded
 from yourcall.reader.questions import details

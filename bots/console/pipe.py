@@ -7,7 +7,7 @@ import sys
 from collections.abc import Sequence
 
 from yourcall.bots.console.menu import Act, Menu, Row, Unclear
-from yourcall.bots.console.screen import Screen, text_of
+from yourcall.bots.console.screen import BOXES, INPUT_ENDED, Screen, text_of
 from yourcall.buttons import Verb
 from yourcall.card import Line, Prompt, Role
 from yourcall.questions import MAX_TEXT
@@ -63,7 +63,7 @@ def _write(*lines: str) -> None:
 
 
 def _row(row: Row) -> str:
-    box = {None: "", True: "[x] ", False: "[ ] "}[row.control.ticked]
+    box = BOXES[row.control.ticked]
     return f"  {box}{row.label}" + (f" — {row.description}" if row.description else "")
 
 
@@ -95,7 +95,7 @@ async def _read_line() -> bytes:
         if len(line) > _LONGEST_LINE:
             raise EOFError(f"a line of the console's input is over the limit of {MAX_TEXT:,} characters")
     if not line:
-        raise EOFError("the console's input ended before an answer")
+        raise EOFError(INPUT_ENDED)
     return bytes(line)
 
 

@@ -7,6 +7,11 @@ from contextlib import AbstractContextManager
 from yourcall.bots.console.menu import Act, Menu
 from yourcall.card import Line, Prompt, Role
 
+BOXES = {None: "", True: "[x] ", False: "[ ] "}
+"""What stands before a row, by whether it is ticked."""
+
+INPUT_ENDED = "the console's input ended before an answer"
+
 
 class Screen(AbstractContextManager["Screen", None], ABC):
     """Reading raises EOFError, with the reason, once nobody can answer any more."""

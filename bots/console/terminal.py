@@ -19,7 +19,7 @@ from prompt_toolkit.renderer import print_formatted_text
 from prompt_toolkit.styles import Style
 
 from yourcall.bots.console.menu import Act, Menu
-from yourcall.bots.console.screen import Screen, text_of
+from yourcall.bots.console.screen import INPUT_ENDED, Screen, text_of
 from yourcall.bots.console.widgets import Picker, TextBox, Widget
 from yourcall.card import Line, Prompt, Role
 from yourcall.words import Locale, say
@@ -103,7 +103,7 @@ class Terminal(Screen):
         try:
             return await application.run_async(handle_sigint=False, set_exception_handler=False)
         except EOFError:
-            raise EOFError("the console's input ended before an answer") from None
+            raise EOFError(INPUT_ENDED) from None
         finally:
             self._application = None
 

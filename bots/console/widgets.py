@@ -13,6 +13,7 @@ from prompt_toolkit.layout import BufferControl, FormattedTextControl, Window
 from prompt_toolkit.layout.processors import BeforeInput
 
 from yourcall.bots.console.menu import Act, Menu, Row, Unclear
+from yourcall.bots.console.screen import BOXES
 from yourcall.buttons import Verb
 from yourcall.card import Prompt
 from yourcall.words import say
@@ -124,7 +125,7 @@ class Picker(Widget[list[Act]]):
         return [*fragments, (style, last.removesuffix("\n"))]
 
     def _row(self, index: int, row: Row) -> StyleAndTextTuples:
-        box = {None: "", True: "[x] ", False: "[ ] "}[self._is_ticked(index)]
+        box = BOXES[self._is_ticked(index)]
         description = ("class:hint", f"  {row.description}\n" if row.description else "\n")
         if index != self._pointer or self.buffer.text:
             return [("", f"  {box}{row.label}"), description]

@@ -64,8 +64,7 @@ class DingTalkBot(Bot):
         await Socket(self.api, self.hearing, Inbound(self).take).run()
 
     async def stop(self) -> None:
-        if api := vars(self).pop("api", None):
-            await api.aclose()
+        await self._close_loaded("api")
 
     async def post(self, chat: Chat, card: Card, after: Message | None) -> Message:
         return await self._send(chat.id, render.card(card, self.seal, self.config.time_zone))

@@ -76,10 +76,7 @@ class SlackBot(Bot):
         return [route(self, secret)] if (secret := self.config.signing_secret) else ()
 
     async def stop(self) -> None:
-        if inbound := vars(self).pop("inbound", None):
-            await inbound.aclose()
-        if api := vars(self).pop("api", None):
-            await api.aclose()
+        await self._close_loaded("inbound", "api")
 
     async def post(self, chat: Chat, card: Card, after: Message | None) -> Message:
         message = await self.send(chat, render.card(card), after)

@@ -16,6 +16,7 @@ from yourcall.values.typed import MAX_DEPTH, check_depth, trim
 # "[urgent] Deploy?" and "{name} or not?" are questions, not broken JSON.
 _OPENING = re.compile(r"""(?:```(?:json)?\s*)?(?:\{\s*["'}]|\[\s*(?:[{"']|\[\s*[{"]|\]$))""")
 _LONGEST_NUMBER = 400
+TOO_LARGE = f"the request is over the limit of 1 MiB ({MAX_REQUEST_BYTES:,} bytes); shorten it"
 
 
 def load_json(data: bytes | str) -> Any:
@@ -71,7 +72,7 @@ def _unfenced(data: bytes) -> bytes:
 
 def _check_bytes(size: int) -> None:
     if size > MAX_REQUEST_BYTES:
-        raise TooLarge(f"the request is over the limit of 1 MiB ({MAX_REQUEST_BYTES:,} bytes); shorten it")
+        raise TooLarge(TOO_LARGE)
 
 
 def _cause(error: Exception) -> str:

@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from yourcall.approvals import APPROVAL_ID
 from yourcall.errors import BadInput, NotAnswered
 from yourcall.handler import QuestionHandler
 from yourcall.handlers.cli.output import Exit, complain, emit, emit_json, remark
@@ -44,7 +45,7 @@ def ask(arguments: Namespace) -> Exit:
 def approve(arguments: Namespace) -> Exit:
     settings = Settings.load(arguments.env_file)
     question = _given(arguments, Question) | {
-        "id": "approval",
+        "id": APPROVAL_ID,
         "type": "approval",
         "action": _action(arguments),
     }

@@ -5,10 +5,10 @@ from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import dataclass
 from typing import Any, Unpack
 
-from yourcall.approvals import Decision
+from yourcall.approvals import APPROVAL_ID, Decision
 from yourcall.errors import BadInput, YourcallError
 from yourcall.handler import AskOptions, QuestionHandler
-from yourcall.handlers.outcomes import APPROVAL_ID, describe_decision, describe_error
+from yourcall.handlers.outcomes import describe_decision, describe_error
 from yourcall.handlers.tools import ASK, run_tool
 
 

@@ -14,6 +14,7 @@ from pydantic_ai import (
 )
 from pydantic_ai.capabilities import HandleDeferredToolCalls
 
+from yourcall.approvals import same_value
 from yourcall.handler import QuestionHandler
 from yourcall.handlers.frameworks.base import BaseHuman
 from yourcall.handlers.tools import ASK
@@ -74,6 +75,6 @@ class Human(BaseHuman):
             return ToolApproved(), verdict.by
         # Only what was changed: a secret is shown as asterisks, which must not replace it.
         edits = {
-            name: value for name, value in verdict.edited_args.items() if repr(value) != repr(shown[name])
+            name: value for name, value in verdict.edited_args.items() if not same_value(value, shown[name])
         }
         return ToolApproved(override_args=written | edits), verdict.by

@@ -15,6 +15,7 @@ from yourcall.handlers.http.queries import Asking, Listing, Waiting
 from yourcall.handlers.http.tokens import Tokens
 from yourcall.handlers.http.wire import Malformed, Trail
 from yourcall.reader import load_json, read_request
+from yourcall.reader.jsontext import TOO_LARGE
 from yourcall.request import MAX_REQUEST_BYTES, Request
 from yourcall.result import Result, Status
 from yourcall.validation import refusing
@@ -120,7 +121,7 @@ async def _body(request: web.Request) -> bytes:
     if (request.content_length or 0) <= MAX_REQUEST_BYTES:
         with suppress(web.HTTPRequestEntityTooLarge):
             return await request.clone().read()  # a request keeps what it has read
-    raise TooLarge(f"the request is over the limit of 1 MiB ({MAX_REQUEST_BYTES:,} bytes); shorten it")
+    raise TooLarge(TOO_LARGE)
 
 
 def _read(body: bytes, query: Asking, key: str | None) -> tuple[Request, Translate | None]:
