@@ -13,6 +13,7 @@ from yourcall.errors import YourcallError
 from yourcall.model.buttons import Button
 from yourcall.model.chat import Message, Person
 from yourcall.settings import Settings
+from yourcall.util.hearing import Hearing
 from yourcall.util.seniority import Seniority
 from yourcall.util.tasks import backoff
 from yourcall.util.text import width
@@ -213,7 +214,7 @@ class Bot(ABC):
     def __init__(self, identity: str) -> None:
         self.identity = identity
         """The scheme and the account, and no secret. Of all processes with one identity, one listens."""
-        self.hearing = asyncio.Event()
+        self.hearing = Hearing()
         """Set by `listen` once waiting updates are read, and clear while the connection is in doubt."""
         self.seniority = Seniority()
         """For a bot that can tell when another installation is connected: which of the two is to stay."""

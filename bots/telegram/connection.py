@@ -92,7 +92,7 @@ class Poller:
 
     async def _poll(self) -> None:
         probe_s = _PROBE_S if self._seniority.came_first else _FIRST_PROBE_S
-        if self._hearing.is_set():
+        if self._hearing.is_set() and not self._hearing.is_behind:
             wait = self._poll_s if self._seniority.alone else probe_s
         else:
             # After a conflict only a poll that waits can show that the other program has stopped.
@@ -101,8 +101,9 @@ class Poller:
         if wait and time.monotonic() - self._undisturbed_since >= probe_s:
             self._give_up_at = None
             self._seniority.confirm()
-        # Telegram holds back a poll that repeats the last one's offset, and 1 confirms as little as 0.
-        self._offset = await self._handle_batch(batch) if batch else self._offset or 1
+        with self._hearing.paused():
+            # Telegram holds back a poll that repeats the last one's offset, and 1 confirms as little as 0.
+            self._offset = await self._handle_batch(batch) if batch else self._offset or 1
         # A batch of one may have been cut short too: that is how Telegram slows a repeated offset.
         if len(batch) not in (1, MAX_BATCH) and self._give_up_at is None:
             self._hearing.set()

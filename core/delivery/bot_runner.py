@@ -51,6 +51,9 @@ class BotRunner:
         self.bot = bot
         self.fault: BotError | None = None
         """Why the bot last stopped listening, until it connects again."""
+        self.unheard_until = 0.0
+        """The latest time at which the bot is known not to have been receiving taps."""
+        bot.hearing.on_start = self.note_unheard
         self._store = store
         self._clock = clock
         self._timing = timing
@@ -84,6 +87,10 @@ class BotRunner:
     def state(self) -> BotState:
         """The bot's state, as /readyz reports it."""
         return "deaf" if self.deaf else "hearing" if self.is_leader else "standby"
+
+    def note_unheard(self) -> None:
+        """Record that no tap could arrive until now."""
+        self.unheard_until = self._clock.now()
 
     async def claim(self) -> None:
         """Become the leader if there is none, or step down if the lock is lost. Call it at every poll."""

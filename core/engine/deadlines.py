@@ -90,5 +90,5 @@ class DeadlineTimer:
             leads_some = all(runners) and any(runner and runner.is_leader for runner in runners)
             if self._clock.now() < ask.due_at + _LEADER_HEAD_START_S * (1 if leads_some else 3):
                 return False
-        await self._updater.apply(ask_id, await self._ticks.tick(ask, deliveries))
+        await self._updater.apply(ask_id, await self._ticks.prepare(ask, deliveries))
         return True

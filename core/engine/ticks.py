@@ -30,15 +30,17 @@ class TickBuilder:
         self._runners = runners
         self._clock = clock
         self._is_served = is_served
-        self._last_offline_at: dict[str, float] = {}
 
     async def sample(self) -> None:
-        """Note which bots are not receiving taps at this moment."""
+        """Note which bots lack their server at this moment."""
         for runner in self._runners:
-            await self._receives_taps(runner)
+            await self._has_server(runner)
 
-    async def tick(self, ask: Ask, deliveries: list[Delivery]) -> Tick:
-        """Gather what this process knows of an ask's cards, its bots and its caller."""
+    async def prepare(self, ask: Ask, deliveries: list[Delivery]) -> Callable[[], Tick]:
+        """Gather what this process knows of an ask's cards, its bots and its caller.
+
+        A connection can be lost while the store is slow, so the function that is returned looks at them last.
+        """
         if not (posted := await self._destinations_shown(ask)):
             # A card that is being posted just now is late, not undelivered.
             for runner in self._runners:
@@ -55,33 +57,34 @@ class TickBuilder:
         led = [runner for runner in runners if runner and runner.is_leader]
         trail = await self._store.asks.trail(ask.id)
         posted_at = next((entry.at.timestamp() for entry in trail if entry.type == "delivered"), 0)
+        # If another process led one of the ask's bots and was offline, it would have ticked first.
+        reachable = led and all(runners) and all([await self._is_reachable(runner, ask) for runner in led])
         caller = ask.state.caller
-        return Tick(
+        caller_alive = caller is not None and await self._store.database.is_alive(caller)
+        return lambda: Tick(
             awake_since=self._clock.awake_since(),
-            # If another process led one of the ask's bots and was offline, it would have ticked first.
-            deaf=not (led and all(runners) and all([await self._hears(runner, ask) for runner in led])),
+            deaf=not (reachable and all(map(_is_up_to_date, led))),
             shown=bool(shown),
-            heard_since=max([posted_at, *(self._last_offline_at.get(one.bot.identity, 0) for one in led)]),
+            heard_since=max([posted_at, *(runner.unheard_until for runner in led)]),
             trouble="; ".join(f"{name}: {trouble}" for name, trouble in troubles.items() if trouble) or None,
-            caller_alive=caller is not None and await self._store.database.is_alive(caller),
+            caller_alive=caller_alive,
         )
 
     async def _destinations_shown(self, ask: Ask) -> set[str]:
         return {record.destination for record in await self._store.messages.of(ask.id) if record.was_card}
 
-    async def _hears(self, runner: BotRunner, ask: Ask) -> bool:
+    async def _is_reachable(self, runner: BotRunner, ask: Ask) -> bool:
         """An attached bot does not see its host's connection, so at a deadline it has to find out."""
         is_deadline = ask.state.deadline is not None and ask.state.deadline <= self._clock.now()
         if is_deadline and isinstance(runner.bot, AttachedBot) and not await runner.bot.hears_now():
             return False
-        return await self._receives_taps(runner)
+        return await self._has_server(runner)
 
-    async def _receives_taps(self, runner: BotRunner) -> bool:
-        receives = runner.is_leader and not runner.deaf
-        receives = receives and (not runner.bot.needs_server or await self._is_served())
-        if not receives:
-            self._last_offline_at[runner.bot.identity] = self._clock.now()
-        return receives
+    async def _has_server(self, runner: BotRunner) -> bool:
+        if runner.bot.needs_server and not await self._is_served():
+            runner.note_unheard()
+            return False
+        return True
 
     async def _nobody_can_open(self, ask: Ask, delivery: Delivery) -> bool:
         runner = self._runners.by_scheme.get(scheme_of(delivery.destination))
@@ -89,3 +92,7 @@ class TickBuilder:
             return False
         names = await self._store.credentials.issued(CredentialKind.PERSON)
         return not answerers(ask.request, runner.bot, runner.bot.chat(delivery.address), names)
+
+
+def _is_up_to_date(runner: BotRunner) -> bool:
+    return runner.is_leader and not runner.deaf and not runner.bot.hearing.is_behind

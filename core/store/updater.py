@@ -39,8 +39,13 @@ class AskUpdater:
             return ask
         raise NotFound.of(ask_id)
 
-    async def apply(self, ask_id: str, event: Event, record: MessageRecord | None = None) -> Transition:
-        """Commit an event, together with the message that brought it if that is new to the store."""
+    async def apply(
+        self, ask_id: str, event: Event | Callable[[], Event], record: MessageRecord | None = None
+    ) -> Transition:
+        """Commit an event, together with the message that brought it if that is new to the store.
+
+        An event that goes stale is given as a function, which is called once the ask has been read.
+        """
         store = self._store
         async with self._locks.setdefault(ask_id, asyncio.Lock()):
             while True:
@@ -53,7 +58,7 @@ class AskUpdater:
                     return Transition(before)
                 if isinstance(event, Act) and event.roster is NO_ROSTER:
                     event = replace(event, roster=await self.roster_for(before.request, event.person))
-                transition = await self.try_out(before, event)
+                transition = await self.try_out(before, event() if callable(event) else event)
                 after = transition.ask
                 changed = after.version != before.version
                 statements = [store.asks.update(after)] if changed else []

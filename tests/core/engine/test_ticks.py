@@ -1,8 +1,11 @@
 """A default applies only where the person could have answered, and a key only for the same people."""
 
+import asyncio
+
 import pytest
 
 from tests.core.play import DEPLOY, REGION
+from tests.core.store.samples import eventually
 from tests.simulators.base import Fault
 from tests.simulators.hosting import delivered, engine_of
 from yourcall import BadInput, KeyConflict
@@ -33,6 +36,62 @@ async def test_no_default_applies_while_taps_are_not_heard(chat, human, clock):
     result = await human.wait(asked.id, 0)
     assert (result.status, result.answers) == ("expired", {})
     assert "taps were not being received" in result.error
+
+
+async def test_a_connection_that_is_lost_while_a_deadline_waits_for_the_store(
+    chat, human, clock, monkeypatch
+):
+    asked = await human.submit(DEFAULTED, remind_every=None)
+    await delivered(human)
+    engine = engine_of(human)
+
+    async def apply_later(*arguments, apply=engine.updater.apply):
+        engine.runners.by_scheme["telegram"].bot.hearing.clear()
+        return await apply(*arguments)
+
+    monkeypatch.setattr(engine.updater, "apply", apply_later)
+    await clock.advance(600)
+
+    assert (await human.wait(asked.id, 0)).status == "pending"
+
+
+async def test_the_chance_to_answer_counts_from_the_moment_that_taps_are_heard_again(chat, human, clock):
+    asked = await human.submit(DEFAULTED, timeout=10, remind_every=None)
+    await delivered(human)
+    hearing = engine_of(human).runners.by_scheme["telegram"].bot.hearing
+    hearing.clear()
+    await clock.advance(9)
+    hearing.set()
+    await clock.advance(4.9)
+    assert (await human.wait(asked.id, 0)).status == "pending"
+
+    await clock.advance(0.1)
+    assert (await human.wait(asked.id, 0)).status == "defaulted"
+
+
+async def test_a_tap_that_waits_behind_a_slow_one_beats_the_default(chat, ann, human, clock, monkeypatch):
+    await human.submit(DEPLOY, timeout=None, remind_every=None)
+    slow = await chat.card()
+    asked = await human.submit(DEFAULTED, remind_every=None)
+    card = await chat.card(REGION["question"])
+    await delivered(human)
+    engine, go_on = engine_of(human), asyncio.Event()
+
+    async def receive_slowly(*arguments, receive=engine.desk.receive):
+        await go_on.wait()
+        return await receive(*arguments)
+
+    async def is_behind():
+        return engine.runners.by_scheme["telegram"].bot.hearing.is_behind
+
+    monkeypatch.setattr(engine.desk, "receive", receive_slowly)
+    ann.press(slow, slow.buttons["Approve"])
+    await eventually(is_behind)
+    ann.press(card, card.buttons["EU"])
+    await clock.advance(600)
+    go_on.set()
+
+    assert (await human.wait(asked.id)).values == {"region": "EU"}
 
 
 async def test_a_destination_that_never_showed_the_card_does_not_withhold_the_default(
