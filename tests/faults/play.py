@@ -219,14 +219,13 @@ class Scene:
                 options = {"to": quiet, "allow": self.person(allowed).id, "together": True}
                 asking.create_task(member.ask(APPROVAL | {"action": action}, **options))
         foreign, opened, *others = members
+        # If its first card was unconfirmed, it may be posted again in the stack, where nobody has opened it.
+        untouched = others if isinstance(await opened.card(), Item) else [opened, *others]
         await opened.own_card(self.ann)
-        items = [(member, await member.card()) for member in members]
-        for _, item in items:
+        for item in [await member.card() for member in members]:
             if isinstance(item, Item) and "Approve all" in item.labels:
-                shown = [
-                    member for member, other in items if member in others and other and other.id == item.id
-                ]
-                await self.approve_all(item, shown)
+                shown = places_in(item.stack).values()
+                await self.approve_all(item, [member for member in untouched if member.id in shown])
         await asyncio.gather(foreign.answer(self.bob, "Reject"), opened.answer(self.ann, "Reject"))
         for member in others:
             if not any(answer.acknowledged_at for answer in member.evidence.answers):

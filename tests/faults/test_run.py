@@ -11,6 +11,7 @@ from tests.faults.episodes import deaf_spell, flood
 from tests.faults.play import Play, Scene
 from tests.faults.run import run
 from tests.postgres import cluster
+from tests.simulators.base import Fault
 from tests.simulators.hosting import engine_of
 from yourcall import QuestionHandler, Settings
 from yourcall.bot import Rate, Tap
@@ -18,6 +19,7 @@ from yourcall.bots.telegram import TelegramBot
 from yourcall.delivery import sender
 from yourcall.delivery.bot_runner import BotRunner
 from yourcall.delivery.chat_queue import Rank
+from yourcall.delivery.stacks import Stacks
 from yourcall.desk import Reaction
 from yourcall.engine.local_service import LocalAskService
 from yourcall.engine.receiver import Receiver
@@ -157,6 +159,31 @@ async def test_the_checks_can_fail_in_a_stack(bug, check, telegram, environment,
     failed = [name for name, faults in judge(play.evidence).items() if faults]
     assert play.taps["Approve all"] == 1
     assert check in failed if bug else not failed
+
+
+async def test_approve_all_covers_an_ask_whose_unconfirmed_card_was_posted_again_in_the_stack(
+    telegram, environment, monkeypatch
+):
+    async def submit(service, request, submit=LocalAskService.submit):
+        if request.key != "batch/1":  # the ask that the scene means to open
+            await telegram.card()
+        return await submit(service, request)
+
+    async def in_reverse(*arguments, choose=Stacks.choose):
+        return (await choose(*arguments))[::-1]  # so that the scene finds Approve all on another's item
+
+    monkeypatch.setattr(LocalAskService, "submit", submit)
+    monkeypatch.setattr(Stacks, "choose", in_reverse)
+    monkeypatch.setattr(TelegramBot, "rates", lambda bot, chat, call: [Rate(chat, 100)])
+    telegram.fail("sendMessage", Fault.LOST_RESPONSE)
+    settings = Settings.load(environ=environment(telegram, pacing="on"))
+    async with QuestionHandler(settings=settings, threaded=False) as human:
+        play = Play([human.service], [telegram], 1, timeout=1)
+        await Scene(play, 0, "batch").run(Scene.batch)
+        await play.audit(settings.database)
+    assert not any(judge(play.evidence).values()), judge(play.evidence)
+    assert dict(play.taps) == {"Approve all": 1}
+    assert sum(ask.stored.approved for ask in play.evidence.values()) == 5
 
 
 async def follow_real_time(clock, behind_s, catch_up_at):
