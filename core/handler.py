@@ -159,7 +159,7 @@ class QuestionHandler:
         self._withdrawals: set[asyncio.Task[None]] = set()
         self._in_order = asyncio.Lock()
         self._service: AskService | None = None
-        self._engine: Engine | None = None
+        self.engine: Engine | None = None  # set on opening, unless this is a thin client
 
     async def __aenter__(self) -> Self:
         self._closing = asyncio.Event()
@@ -181,7 +181,7 @@ class QuestionHandler:
             self._attached = [bot for bot in self._bots or () if isinstance(bot, AttachedBot)]
             engine = Engine(self.settings, bots=self._bots, extractor=self._extractor, clock=self._clock)
             self._service = self._make_service(await self._stack.enter_async_context(engine))
-            self._engine = engine
+            self.engine = engine
             _engines[engine] = asyncio.get_running_loop()
         return self
 
@@ -207,6 +207,12 @@ class QuestionHandler:
         if self._service is None:
             raise YourcallError("the handler is not running: use `async with QuestionHandler() as human:`")
         return self._service
+
+    @property
+    def is_shareable(self) -> bool:
+        """Whether it has nothing of its own but its settings, so that a shared engine can do its work."""
+        own = (self._bots, self._clock, self._extractor, self._on_answer)
+        return type(self) is QuestionHandler and self._threaded and all(part is None for part in own)
 
     async def handle(
         self, questions: object, *, on_answer: OnAnswer | None = None, **options: Unpack[AskOptions]
@@ -389,10 +395,6 @@ class QuestionHandler:
     def _make_service(self, engine: "Engine") -> AskService:
         return engine.service()
 
-    def _has_only_settings(self) -> bool:
-        own = (self._bots, self._clock, self._extractor, self._on_answer)
-        return type(self) is QuestionHandler and self._threaded and all(part is None for part in own)
-
     def _uses_thread(self) -> bool:
         return self._threaded and not self.settings.url and self._bots is None and self._clock is None
 
@@ -411,7 +413,7 @@ class QuestionHandler:
             stack.enter_context(restoring_on_signals())
             self._thread = await stack.enter_async_context(self._own_thread())
             twin = await asyncio.wrap_future(self._thread.opened)
-            self._service, self._engine = service_in(self._thread, twin.service), twin._engine
+            self._service, self.engine = service_in(self._thread, twin.service), twin.engine
             self._stack = stack.pop_all()
 
     @asynccontextmanager
@@ -426,24 +428,6 @@ class QuestionHandler:
 
     async def _close_thread(self, thread: "LoopThread[QuestionHandler]") -> None:
         await asyncio.wrap_future(thread.close())
-
-    def _has_local_bot(self) -> bool:
-        return any(bot.local for bot in self._engine.bots) if self._engine else False
-
-    async def _flush(self, timeout: float) -> None:
-        """Wait until this process has no cards to send, for at most `timeout` seconds."""
-        runners = self._engine.runners if self._engine else ()
-        await asyncio.gather(*(runner.sender.flush(timeout) for runner in runners))
-
-    async def _close_local_bots(self) -> None:
-        for runner in self._engine.runners if self._engine else ():
-            if runner.bot.local:
-                await runner.close()
-
-    async def _linger(self) -> None:
-        """Return once closing would hold up no card and miss no tap."""
-        runners = self._engine.runners if self._engine else ()
-        await asyncio.gather(*(runner.linger() for runner in runners if not runner.bot.local))
 
 
 def depends_on_this_loop(settings: Settings) -> bool:

@@ -34,7 +34,7 @@ class SharedHandler(QuestionHandler):
     @contextmanager
     def held(self) -> Iterator[LoopThread[QuestionHandler]]:
         """Use the shared engine from code that is not async, in place of `async with`."""
-        share = _Share.join(self)
+        share = _Share.join(self.settings)
         try:
             share.thread.opened.result()
             yield share.thread
@@ -42,14 +42,12 @@ class SharedHandler(QuestionHandler):
             wait([share.leave()])
 
     async def __aenter__(self) -> Self:
-        if not self._threaded:
-            return await super().__aenter__()
         await self._open_in_thread()
         return self
 
     @asynccontextmanager
     async def _own_thread(self) -> AsyncIterator[LoopThread[QuestionHandler]]:
-        share = _Share.join(self)
+        share = _Share.join(self.settings)
         try:
             yield share.thread
         finally:
@@ -58,33 +56,33 @@ class SharedHandler(QuestionHandler):
 
 def shared_if_possible(handler: QuestionHandler) -> QuestionHandler:
     """Return a SharedHandler in place of a handler that has nothing of its own but its settings."""
-    return SharedHandler(handler.settings) if handler._has_only_settings() else handler
+    return SharedHandler(handler.settings) if handler.is_shareable else handler
 
 
 class _Share:
     """A handler in its thread, which closes once it has had no users for a while and owes no cards."""
 
-    def __init__(self, key: object, handler: QuestionHandler) -> None:
+    def __init__(self, key: object, settings: Settings) -> None:
         self.key = key
         self.users = 0
         self.is_closing = False
-        self._timing = handler.settings.timing(_Timing)
+        self._timing = settings.timing(_Timing)
         self._idling: Call[None] | None = None
         self._is_watched = False
+        handler = QuestionHandler(settings=settings, threaded=False)
         # The engine outlives its first caller, and must not keep that caller's context variables.
-        self.thread = contextvars.Context().run(LoopThread, handler._for_thread())
+        self.thread = contextvars.Context().run(LoopThread, handler)
 
     @staticmethod
-    def join(handler: QuestionHandler) -> "_Share":
-        """Count a user of the engine for this handler's settings, and start it if need be."""
-        settings = handler.settings
+    def join(settings: Settings) -> "_Share":
+        """Count a user of the engine for these settings, and start it if need be."""
         path = None if "://" in settings.database else os.path.abspath(settings.database)  # noqa: PTH100
         key = settings, path, in_terminal()
         with _lock:
             _shares[:] = [share for share in _shares if not share.thread.closed.done()]
             share = next((share for share in _shares if share.key == key and not share.is_closing), None)
             if share is None:
-                _shares.append(share := _Share(key, handler))
+                _shares.append(share := _Share(key, settings))
             share.users += 1
             if share._idling:
                 share._idling.interrupt()
@@ -92,7 +90,7 @@ class _Share:
             return share
 
     def leave(self) -> Future[None]:
-        """Count a user less. Return what it is to wait for, since its program may end the next moment."""
+        """Count one user fewer. That user waits for the returned future, since its program may then end."""
         with _lock:
             self.users -= 1
             opened = self.thread.opened
@@ -100,23 +98,30 @@ class _Share:
                 nothing: Future[None] = Future()
                 nothing.set_result(None)
                 return nothing
-            if not opened.done() or opened.exception() or opened.result()._has_local_bot():
+            if not opened.done() or opened.exception():
+                return self.close()
+            if (engine := opened.result().engine) and engine.has_local_bot:
                 return self.close()
             self._idling = self.thread.submit(self._idle)
             if not self._is_watched:
                 self._is_watched = True
                 with suppress(RuntimeError):  # Python is exiting, and `_close_all` closes it
                     threading.Thread(target=self._watch, name="yourcall-closer", daemon=False).start()
-            return self.thread.submit(lambda human: human._flush(self._timing.last_card_s))
+            return self.thread.submit(self._flush)
 
     def close(self) -> Future[None]:
         """Begin to close, and withdraw the asks of any users."""
         self.is_closing = True
         return self.thread.close(cancel=True)
 
+    async def _flush(self, human: QuestionHandler) -> None:
+        if human.engine:
+            await human.engine.flush(self._timing.last_card_s)
+
     async def _idle(self, human: QuestionHandler) -> None:
         await asyncio.sleep(self._timing.idle_s)
-        await human._linger()
+        if human.engine:
+            await human.engine.linger()
 
     def _watch(self) -> None:
         """Close once idle, or as the program ends. Unlike `atexit`, this works in `multiprocessing`."""
@@ -134,7 +139,7 @@ class _Share:
 
 
 async def _close_idle() -> None:
-    """An engine that nobody uses would hold on to the bot, or the texts, that a new one needs."""
+    """Close the engines that nobody uses, since they hold the bots and texts that a new one may need."""
     with _lock:
         closing = [share.close() for share in _shares if share.thread.opened.done() and not share.users]
     await asyncio.gather(*map(asyncio.wrap_future, closing), return_exceptions=True)

@@ -28,11 +28,13 @@ class CommandHandler(QuestionHandler):
         return detaching.can_detach() and super()._uses_thread()
 
     async def _close_thread(self, thread: "LoopThread[QuestionHandler]") -> None:
-        if not thread.opened.done() or thread.opened.exception():
+        is_open = thread.opened.done() and not thread.opened.exception()
+        engine = thread.opened.result().engine if is_open else None
+        if engine is None:
             await super()._close_thread(thread)
             return
-        await thread.run(QuestionHandler._close_local_bots)  # the console must let go of the terminal
-        closed = thread.close(after=QuestionHandler._linger)
+        await thread.run(lambda _: engine.close_local_bots())
+        closed = thread.close(after=lambda _: engine.linger())
 
         def finish() -> None:
             with suppress(KeyboardInterrupt):

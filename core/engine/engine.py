@@ -150,6 +150,11 @@ class Engine:
         """The bots that this process has started."""
         return [runner.bot for runner in self.runners]
 
+    @property
+    def has_local_bot(self) -> bool:
+        """Whether a bot uses this process's terminal."""
+        return any(bot.local for bot in self.bots)
+
     def bot_reports(self) -> dict[str, BotReport]:
         """How each bot is doing, by its scheme."""
         return {runner.bot.scheme: BotReport(runner.state, runner.sender.backlog) for runner in self.runners}
@@ -173,6 +178,20 @@ class Engine:
     def release_waiters(self) -> None:
         """End every wait in this process with Unavailable. The asks stay open."""
         self.waiters.release()
+
+    async def flush(self, timeout: float) -> None:
+        """Wait until this process has no cards to send, for at most `timeout` seconds."""
+        await asyncio.gather(*(runner.sender.flush(timeout) for runner in self.runners))
+
+    async def linger(self) -> None:
+        """Return once closing would hold up no card and miss no tap."""
+        await asyncio.gather(*(runner.linger() for runner in self.runners if not runner.bot.local))
+
+    async def close_local_bots(self) -> None:
+        """Give up the terminal, and leave the other bots running."""
+        for runner in self.runners:
+            if runner.bot.local:
+                await runner.close()
 
     def _default_to(self) -> list[str]:
         if self._given_bots is None:

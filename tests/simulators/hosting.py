@@ -9,7 +9,7 @@ from yourcall.handlers.http import server
 
 
 def engine_of(human):
-    return human._engine
+    return human.engine
 
 
 async def delivered(human):

@@ -158,7 +158,7 @@ async def test_another_token_and_the_next_question_pass_the_backlog(s):
     first = await s.chat.card("shop 0?")
     await s.chat.until(lambda: len(s.chat.messages) > 4)
     posted = len(s.chat.messages)
-    await s.human._engine.service("ci").submit(read_request([refund(1)]))
+    await s.human.engine.service("ci").submit(read_request([refund(1)]))
     urgent = await s.chat.card("K-1")
     assert s.chat.messages.index(urgent) < posted + 2 and not urgent.silent
 
@@ -177,7 +177,7 @@ async def test_another_token_passes_a_backlog_that_the_store_is_slow_to_read(s):
     with patch.object(Deliveries, "get", slowly):
         for number in range(100):
             await s.human.submit([region(number)])
-        await s.human._engine.service("ci").submit(read_request([refund(1)]))
+        await s.human.engine.service("ci").submit(read_request([refund(1)]))
         assert s.chat.messages.index(await s.chat.card("K-1")) < 2
         await asyncio.sleep(60)
 

@@ -62,7 +62,7 @@ async def test_it_covers_only_what_that_person_could_have_given_alone(chat, ann,
 
 async def test_it_belongs_to_one_token(chat, ann, human):
     rule = await allow_always(chat, ann, human)
-    other = human._engine.service("other")
+    other = human.engine.service("other")
 
     assert (await other.submit(read_request([TESTS]))).status == "pending"
     assert await other.rules() == []
