@@ -1,5 +1,6 @@
 import asyncio
 import shutil
+from collections import Counter
 
 import pytest
 
@@ -28,6 +29,11 @@ def release(tmp_path):
 
 async def applied(store):
     return [row[0] for row in await store.database.read("SELECT number FROM migrations ORDER BY number")]
+
+
+def test_no_two_migrations_share_a_number():
+    """The loader would apply only one of them."""
+    assert [number for number, files in Counter(NUMBERS).items() if files > 1] == []
 
 
 async def test_processes_that_start_together_apply_each_migration_once(database, open_store):
