@@ -6,7 +6,7 @@ from collections import Counter, defaultdict, deque
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
-from aiohttp import web
+from tests.loopback import LoopbackServer
 
 PATIENCE = 20  # seconds before a test gives up on something that should happen at once
 
@@ -68,7 +68,7 @@ class Person(ABC):
         """Write in a chat (by default the direct one) without replying to anything."""
 
 
-class Simulator(ABC):
+class Simulator(LoopbackServer):
     """A platform on loopback. Use it with `async with`."""
 
     shared: str  # the destination of a chat that the bot and every person are in
@@ -84,27 +84,12 @@ class Simulator(ABC):
         self._watchers = set()
 
     @abstractmethod
-    def routes(self) -> list[web.RouteDef]: ...
-
-    @abstractmethod
     def settings(self, webhook: str | None = None) -> dict[str, str]:
         """The YOURCALL_ variables for this platform; `webhook` is the base URL of `yourcall serve`."""
 
     @abstractmethod
     def person(self, name: str) -> Person:
         """The same person for the same name."""
-
-    async def __aenter__(self):
-        app = web.Application()
-        app.add_routes(self.routes())
-        self._runner = web.AppRunner(app, access_log=None, handler_cancellation=True, shutdown_timeout=0.05)
-        await self._runner.setup()
-        await web.TCPSite(self._runner, "127.0.0.1", 0, backlog=1024).start()
-        self.url = f"http://127.0.0.1:{self._runner.addresses[0][1]}"
-        return self
-
-    async def __aexit__(self, *_):
-        await self._runner.cleanup()
 
     @property
     def files(self) -> list[Upload]:

@@ -5,28 +5,22 @@ import json
 
 from aiohttp import web
 
+from tests.loopback import LoopbackServer
 from tests.processes import PATIENCE
 
 
-class ResponsesModel:
+class ResponsesModel(LoopbackServer):
     """Waits for the test to give it each step, so that the test decides when the agent moves."""
+
+    max_body_bytes = 2**24
 
     def __init__(self):
         self._heard = asyncio.Queue()
         self._steps = asyncio.Queue()
         self._count = 0
 
-    async def __aenter__(self):
-        app = web.Application(client_max_size=2**24)
-        app.add_routes([web.post("/v1/responses", self._respond)])
-        self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.05)
-        await self._runner.setup()
-        await web.TCPSite(self._runner, "127.0.0.1", 0).start()
-        self.url = f"http://127.0.0.1:{self._runner.addresses[0][1]}"
-        return self
-
-    async def __aexit__(self, *_):
-        await self._runner.cleanup()
+    def routes(self):
+        return [web.post("/v1/responses", self._respond)]
 
     @property
     def environment(self):

@@ -4,28 +4,23 @@ import json
 
 from aiohttp import web
 
+from tests.loopback import LoopbackServer
 
-class ScriptedModel:
+
+class ScriptedModel(LoopbackServer):
     """Makes its tool calls one a turn, then says "Done". `heard` has the text of each result.
 
     In place of a call there may be a text to say, or a function that makes a call from the whole prompt.
     """
 
+    max_body_bytes = 2**24
+
     def __init__(self, *calls):
         self.calls = calls
         self.heard = []
 
-    async def __aenter__(self):
-        app = web.Application(client_max_size=2**24)
-        app.add_routes([web.post("/v1/messages", self._message)])
-        self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.05)
-        await self._runner.setup()
-        await web.TCPSite(self._runner, "127.0.0.1", 0).start()
-        self.url = f"http://127.0.0.1:{self._runner.addresses[0][1]}"
-        return self
-
-    async def __aexit__(self, *_):
-        await self._runner.cleanup()
+    def routes(self):
+        return [web.post("/v1/messages", self._message)]
 
     @property
     def environment(self):
