@@ -5,12 +5,11 @@ from abc import abstractmethod
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from typing import TypeVar
-from weakref import WeakValueDictionary
 
 from yourcall.bot import Bot, BotError, Reply, Tap
 from yourcall.desk import Desk
 from yourcall.errors import Unavailable, YourcallError
-from yourcall.util.tasks import log
+from yourcall.util.tasks import KeyedLocks, log
 
 T = TypeVar("T")
 
@@ -32,7 +31,7 @@ class AttachedBot(Bot):
             raise YourcallError("this attached bot is in use by another handler", fix="share that handler")
         await super().start(desk)
         self.loop = asyncio.get_running_loop()
-        self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        self._locks = KeyedLocks()
         self._check: asyncio.Task[bool] | None = None
 
     async def stop(self) -> None:
@@ -68,7 +67,7 @@ class AttachedBot(Bot):
     async def take(self, act: Tap | Reply, handle: Callable[[], Awaitable[T]]) -> T | None:
         """Return what `handle` does if the act is meant for an ask, and None if it is the host's."""
         # A person's next message is judged by what this one has done to the ask.
-        async with self._locks.setdefault(act.person.id, asyncio.Lock()):
+        async with self._locks.of(act.person.id):
             try:
                 is_ours = self.loop is not None and await self.desk.owns(self, act)
             except Unavailable as error:

@@ -9,7 +9,8 @@ from dataclasses import dataclass, field
 from enum import Flag, StrEnum, auto
 from typing import NamedTuple
 
-from yourcall.model.buttons import Button
+from yourcall.model.attachments import IMAGES
+from yourcall.model.buttons import Button, ButtonAction
 from yourcall.model.questions import Question
 from yourcall.model.result import Status
 from yourcall.util.translations import Locale
@@ -155,6 +156,10 @@ class Card:
     def controls(self) -> tuple[Control, ...]:
         return self.choices + self.actions + self.exits
 
+    def button_for(self, verb: ButtonAction) -> Button | None:
+        """Return the first button that does this, if the card has one."""
+        return next((control.button for control in self.controls if control.button.verb is verb), None)
+
 
 @dataclass(frozen=True, slots=True)
 class StackItem:
@@ -221,4 +226,4 @@ class File:
     @property
     def is_image(self) -> bool:
         """Whether it is a picture that is safe to show inline."""
-        return self.media_type in ("image/png", "image/jpeg", "image/gif", "image/webp")
+        return self.media_type in IMAGES

@@ -101,7 +101,7 @@ class Menu:
     @property
     def initial(self) -> str:
         """The text with which a text question's box opens: the earlier answer, after Back or a correction."""
-        button = self.button(ButtonAction.TYPE) if self.is_text else None
+        button = self.card.button_for(ButtonAction.TYPE) if self.is_text else None
         return prompt_of(self.ask, button).initial if button else ""
 
     @property
@@ -117,10 +117,6 @@ class Menu:
         """Add a notice to the status lines, unless they already have it."""
         if not any(notice in status for status in self.statuses):
             self.statuses.append(f"⚠️ {notice}")
-
-    def button(self, verb: ButtonAction) -> Button | None:
-        """Return the card's first button for an action, if it has one."""
-        return next((control.button for control in self.card.controls if control.button.verb is verb), None)
 
     def toggling(self, rows: Collection[int]) -> list[Input]:
         """Return the taps that tick or untick these rows."""

@@ -115,7 +115,7 @@ class Picker(Widget[list[Input]]):
         elif self._is_ticked(pointer) is None:
             chosen = menu.rows[pointer].control.button
         elif any(map(self._is_ticked, range(len(menu.rows)))):
-            chosen = menu.button(ButtonAction.DONE)
+            chosen = menu.card.button_for(ButtonAction.DONE)
         else:
             self._toggle()
             return

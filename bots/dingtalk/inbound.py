@@ -1,11 +1,9 @@
 """Turns the robot's messages and its cards' callbacks into taps and replies for the desk."""
 
-import asyncio
 import logging
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
-from weakref import WeakValueDictionary
 
 from dingtalk_stream import ChatbotMessage
 
@@ -20,6 +18,7 @@ from yourcall.bots.dingtalk.typed import numbered_commands
 from yourcall.desk import Reaction
 from yourcall.errors import Unavailable
 from yourcall.model.buttons import Button
+from yourcall.util.tasks import KeyedLocks
 from yourcall.util.text import fold
 from yourcall.util.translations import translate
 
@@ -41,7 +40,7 @@ class Inbound:
         self._corp = api.config.corp_id
         self._cards = cards
         self._names = Names(api)
-        self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        self._locks = KeyedLocks()
 
     async def handle(self, incoming: ChatbotMessage) -> None:
         """Handle one message. Different people are served concurrently, and each person in order."""
@@ -55,7 +54,7 @@ class Inbound:
             self._bot.tell(person, message, self._hint("dingtalk.outsider"))
             return
         self._names.remember(user, person.name)
-        async with self._lock_for(user):
+        async with self._locks.of(user):
             try:
                 reaction = await self._react(person, message, incoming)
             except Unavailable as error:
@@ -69,7 +68,7 @@ class Inbound:
             log.warning("Ignored a tap on a DingTalk card that yourcall did not make")
             yield False
             return
-        async with self._lock_for(press.user), self._cards.lock(press.track.pack()):
+        async with self._locks.of(press.user), self._cards.lock(press.track.pack()):
             yield await self._on_press(press)
 
     async def _on_press(self, press: Press) -> bool:
@@ -130,9 +129,6 @@ class Inbound:
         has_media = payloads.has_media(incoming)
         reply = Reply(person, message, text, direct, to, addressed=True, has_media=has_media)
         return await self._bot.desk.receive(self._bot, reply)
-
-    def _lock_for(self, user: str) -> asyncio.Lock:
-        return self._locks.setdefault(user, asyncio.Lock())
 
     def _not_stored(self, error: Unavailable) -> Reaction:
         # DingTalk will not send it again, so the person has to.

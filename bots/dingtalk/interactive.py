@@ -12,7 +12,6 @@ from base64 import urlsafe_b64decode, urlsafe_b64encode
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Self
-from weakref import WeakValueDictionary
 
 from yourcall.bot import Gone, Message
 from yourcall.bots.dingtalk.api import Api, Json
@@ -20,6 +19,7 @@ from yourcall.bots.dingtalk.config import GROUP
 from yourcall.bots.dingtalk.errors import Refused, error_for
 from yourcall.bots.dingtalk.render import Content
 from yourcall.card import Control, Tone
+from yourcall.util.tasks import KeyedLocks
 from yourcall.util.text import one_line
 
 _SEND = "card/instances/createAndDeliver"
@@ -74,11 +74,11 @@ class InteractiveCards:
 
     def __init__(self, api: Api) -> None:
         self._api = api
-        self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        self._locks = KeyedLocks()
 
     def lock(self, track_id: str) -> asyncio.Lock:
         """Return the lock to hold until a tap is acknowledged. DingTalk forbids an edit before then."""
-        return self._locks.setdefault(track_id, asyncio.Lock())
+        return self._locks.of(track_id)
 
     async def send(self, chat: str, content: Content, *, is_note: bool = False) -> Message:
         """Send a card to a person or a group. `is_note` says that it is not an ask's own card."""

@@ -122,18 +122,8 @@ class AttachedTelegramBot(AttachedBot, BaseTelegramBot):
         command, addressee, argument = payloads.command(text)
         if addressee and addressee != self._application.bot.username.lower():
             return None
-        return Reply(
-            payloads.person(written.from_user),
-            payloads.message(written),
-            f"{command} {argument}" if addressee else text,
-            written.chat.type == written.chat.PRIVATE,
-            str(target.message_id) if target else None,
-            addressed=target is not None,
-            has_media=payloads.has_media(written),
-            forwarded=written.forward_origin is not None,
-            edited=update.message is None,
-            sent_at=written.date.timestamp(),
-        )
+        person, text = payloads.person(written.from_user), f"{command} {argument}" if addressee else text
+        return payloads.reply(written, person, text, addressed=target is not None, edited=not update.message)
 
 
 def _with_data(update: telegram.Update, data: str) -> telegram.Update:

@@ -9,7 +9,7 @@ from functools import partial
 import telegram
 from cachetools import LRUCache
 
-from yourcall.bot import Bot, BotError, Message, Person, Reply, Tap, retrying
+from yourcall.bot import Bot, BotError, Message, Person, Tap, retrying
 from yourcall.bots.telegram import entities, payloads, pending
 from yourcall.bots.telegram.api import Api
 from yourcall.bots.telegram.config import SCHEME, chat_address
@@ -90,7 +90,7 @@ class Inbound:
         message = payloads.message(written)
         if not written.from_user:
             return
-        direct, target = written.chat.type == written.chat.PRIVATE, payloads.replied_to(written)
+        direct, target = payloads.is_direct(written), payloads.replied_to(written)
         # A quote need not name its sender. The desk knows its own messages.
         to_us = bool(target and (not target.from_user or target.from_user.id == self._bot_id))
         # Text that was copied from a card or a prompt gets its tabs back.
@@ -111,19 +111,9 @@ class Inbound:
             person = payloads.person(written.from_user)
             self._bot.tell(person, message, Reaction(self._say(person, "anonymous")))
             return
-        reply = Reply(
-            await self._person(written.from_user, written.chat),
-            message,
-            text,
-            direct,
-            str(target.message_id) if target else None,
-            addressed=to_us,
-            has_media=has_media,
-            forwarded=written.forward_origin is not None,
-            edited=edited,
-            sent_at=written.date.timestamp(),
-        )
-        self._bot.tell(reply.person, message, await self._bot.desk.receive(self._bot, reply))
+        person = await self._person(written.from_user, written.chat)
+        reply = payloads.reply(written, person, text, addressed=to_us, edited=edited)
+        self._bot.tell(person, message, await self._bot.desk.receive(self._bot, reply))
 
     async def _on_move(self, chat: str, new_chat: str) -> None:
         log.warning("The group telegram:%s has become telegram:%s; use that from now on", chat, new_chat)
@@ -133,7 +123,7 @@ class Inbound:
         self, written: telegram.Message, message: Message, command: str, addressee: str
     ) -> None:
         assert written.from_user
-        person, direct = payloads.person(written.from_user), written.chat.type == written.chat.PRIVATE
+        person, direct = payloads.person(written.from_user), payloads.is_direct(written)
         if addressee and addressee != (await self._own_name()).lower():
             return
         if command != "/pending":

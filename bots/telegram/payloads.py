@@ -5,7 +5,7 @@ import re
 
 import telegram
 
-from yourcall.bot import Message, Person
+from yourcall.bot import Message, Person, Reply
 from yourcall.bots.telegram.config import SCHEME
 from yourcall.bots.telegram.render import Json
 
@@ -62,6 +62,28 @@ def message(source: telegram.MaybeInaccessibleMessage) -> Message:
 def person(user: telegram.User) -> Person:
     """Return a Telegram user as the core knows them."""
     return Person(f"{SCHEME}:{user.id}", user.full_name, locale=user.language_code)
+
+
+def reply(written: telegram.Message, writer: Person, text: str, *, addressed: bool, edited: bool) -> Reply:
+    """Return a person's message as the desk takes it."""
+    target = replied_to(written)
+    return Reply(
+        writer,
+        message(written),
+        text,
+        is_direct(written),
+        str(target.message_id) if target else None,
+        addressed=addressed,
+        has_media=has_media(written),
+        forwarded=written.forward_origin is not None,
+        edited=edited,
+        sent_at=written.date.timestamp(),
+    )
+
+
+def is_direct(written: telegram.Message) -> bool:
+    """Whether it is in a person's private chat with the bot."""
+    return written.chat.type == written.chat.PRIVATE
 
 
 def is_public(chat: telegram.Chat) -> bool:

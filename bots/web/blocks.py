@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from yourcall.bots.web.highlighting import Runs
 from yourcall.card import DIFF, Line, Role
+from yourcall.util.line_diff import common_ends
 from yourcall.views.patches import read_patch
 
 _HUNK = re.compile(r"@@ -(\d{1,9})(?:,\d+)? \+(\d{1,9})(?:,\d+)? @@")
@@ -98,15 +99,9 @@ def _numbered(diff: str) -> Iterator[Row]:
 def _mark_change(removed: Row, added: Row) -> None:
     """Mark what differs between two rows that are mostly alike, so that one changed digit stands out."""
     old, new = (row.pieces[0].text[1:].removesuffix("\n") for row in (removed, added))
-    head = _common_start(old, new)
-    tail = _common_start(old[head:][::-1], new[head:][::-1])
+    head, tail = common_ends(old, new)
     if 3 * (head + tail) < max(len(old), len(new)):
         return
     for row, body in ((removed, old), (added, new)):
         text, start, end = row.pieces[0].text, 1 + head, 1 + len(body) - tail
         row.pieces = [Piece(text[:start]), Piece(text[start:end], "changed"), Piece(text[end:])]
-
-
-def _common_start(one: str, other: str) -> int:
-    pairs = enumerate(zip(one, other, strict=False))
-    return next((index for index, (a, b) in pairs if a != b), min(len(one), len(other)))

@@ -6,10 +6,9 @@ from typing import NamedTuple
 
 from yourcall.bots.web.highlighting import Runs
 from yourcall.bots.web.inbound import FormResult, fingerprint, other_text
-from yourcall.card import Control, File, Line, Role, Style
+from yourcall.card import Control, Line, Role, Style
 from yourcall.desk import InboxItem
 from yourcall.model import values
-from yourcall.model.attachments import Attachment
 from yourcall.model.buttons import Button, ButtonAction
 from yourcall.model.questions import Question
 from yourcall.model.result import Status
@@ -99,12 +98,6 @@ class View:
     def is_long(self) -> bool:
         """Whether a list of settled asks should fold its text away."""
         return sum(len(line.text) + 40 * line.text.count("\n") for line in self.body) > _MAX_UNFOLDED_CHARS
-
-    @property
-    def attachments(self) -> Iterator[tuple[Attachment, bool]]:
-        """Each attachment, and whether it is a picture."""
-        for attachment in self.item.ask.request.attachments:
-            yield attachment, File(attachment.name, b"", attachment.media_type).is_image
 
     @property
     def done(self) -> Control | None:

@@ -7,7 +7,6 @@ stored, and they get a button that sends it.
 import asyncio
 from collections.abc import Callable
 from dataclasses import replace
-from weakref import WeakValueDictionary
 
 from yourcall.bot import Bot, Reply
 from yourcall.delivery.enclosures import is_premature
@@ -27,7 +26,7 @@ from yourcall.store.database import Statement
 from yourcall.store.messages import MessageKind, MessageRecord
 from yourcall.store.store import Store
 from yourcall.store.updater import AskUpdater
-from yourcall.util.tasks import Tasks
+from yourcall.util.tasks import KeyedLocks, Tasks
 from yourcall.util.text import well_formed
 from yourcall.util.translations import Phrase, translate
 from yourcall.views.cards import card_of, offer_of, reaction_of
@@ -59,7 +58,7 @@ class ReplyHandler:
         self._tell = tell
         self._held = HeldTexts(store.held_texts)
         # The parts of a long text come moments apart, and each must find the one before it on disk.
-        self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        self._locks = KeyedLocks()
 
     async def take_form(self, bot: Bot, reply: Reply, prompt: Button) -> Reaction:
         """Take the text of a form that a prompt opened."""
@@ -70,7 +69,7 @@ class ReplyHandler:
 
     async def take_message(self, bot: Bot, reply: Reply) -> Reaction:
         """Take a message in a chat, once however often it is delivered."""
-        async with self._lock_for(reply.person):
+        async with self._locks.of(reply.person.id):
             known = await self._store.messages.get(bot.identity, reply.message.chat, reply.message.id)
             if reply.edited:
                 return await self._take_edit(reply, known)
@@ -92,7 +91,7 @@ class ReplyHandler:
         if not (found := await self._held.offered(bot, person, button)):
             raise NotFound.of(button.ask_id)
         chat, held = found
-        async with self._lock_for(person):
+        async with self._locks.of(person.id):
             await self._store.write(self._held.keep_paste(bot, chat, person, None))
             return await self._apply(bot, about, held.ask_id, _typed(bot, held))
 
@@ -183,7 +182,7 @@ class ReplyHandler:
     async def _after_pause(self, bot: Bot, reply: Reply, paste: Paste, held: HeldText) -> None:
         await asyncio.sleep(bot.split_pause_s)
         try:
-            async with self._lock_for(reply.person):
+            async with self._locks.of(reply.person.id):
                 is_last = await self._held.paste(bot, reply) == paste
                 reaction = await self._finish_paste(bot, reply, paste, held) if is_last else Reaction()
         except Unavailable:
@@ -279,9 +278,6 @@ class ReplyHandler:
         if trial.ask.state.answers[ask.question.id].inferred and not values.is_bare(typed.text):
             return False
         return ask.question.type != "string" or answers[0].data["source"] == Source.OPTION
-
-    def _lock_for(self, person: Person) -> asyncio.Lock:
-        return self._locks.setdefault(person.id, asyncio.Lock())
 
     def _notice(self, reply: Reply, entry: str) -> Reaction:
         return Reaction(translate(f"notice.{entry}", self._locale_for(reply.person.locale)))

@@ -44,12 +44,11 @@ class Target(NamedTuple):
 def inherit_from(earlier: Ask, request: Request) -> Request:
     """Fill in what a follow-up request leaves open from the ask that it follows."""
     before = earlier.request
-    reached = [name for name, stage in before.stages.items() if stage <= earlier.state.escalations]
-    inherited: dict[str, object] = {"to": reached}
+    inherited: dict[str, object] = {"to": earlier.destinations}
     inherited |= {name: getattr(before, name) for name in ("agent", "locale", "timezone")}
     if not request.notice:
         inherited["requester"] = before.requester
-    if set(request.to or ()) <= set(reached):
+    if set(request.to or ()) <= set(earlier.destinations):
         inherited["allow"] = before.allow
     left_open = {name: value for name, value in inherited.items() if getattr(request, name) is None}
     return request.model_copy(update=left_open)

@@ -10,6 +10,8 @@ from yourcall.model.questions import Model
 MAX_ATTACHMENTS = 5
 MAX_ATTACHED_BYTES = 10 * 1024 * 1024
 TEXT = "text/plain"
+IMAGES = ("image/png", "image/jpeg", "image/gif", "image/webp")
+"""The pictures that are safe to show inline."""
 
 
 class Attachment(Model):
@@ -19,6 +21,10 @@ class Attachment(Model):
     size: int
     media_type: str
     sha256: str
+
+    @property
+    def is_image(self) -> bool:
+        return self.media_type in IMAGES
 
 
 class Upload(Attachment):

@@ -106,7 +106,7 @@ def apply(ask: Ask, event: Event, now: float) -> Transition:
         return refusal.transition(ask)
     if builder.state == ask.state:
         return Transition(ask, notice=builder.notice, prompt=builder.prompt)
-    if isinstance(event, Tapped | Typed | Submitted):
+    if isinstance(event, Act):
         builder.state.after_text = isinstance(event, Typed) and _must_be_seen(builder.ask, ask.question)
     return builder.build()
 
@@ -160,19 +160,13 @@ def would_expire(ask: Ask) -> bool:
     questions = ask.request.questions
     given = {id: answer for id, answer in ask.state.answers.items() if answer.source is not Source.EXTRACTED}
     missing = [question for question in questions if question.id not in given]
+    at_summary = len(questions) in ask.state.reached
+    lacks_required = any(question.required and question.default is None for question in missing)
     any_default = any(question.default is not None for question in missing)
     any_decision = any(question.is_approval and question.id in given for question in questions)
-    return (
-        len(questions) in ask.state.reached
-        or any(question.required and question.default is None for question in missing)
-        or (ask.request.confirm and (any_decision or not any_default))
-        or not (
-            any_default
-            or any(
-                answer.value is not None and answer.source is not Source.KNOWN for answer in given.values()
-            )
-        )
-    )
+    any_answer = any(one.value is not None and one.source is not Source.KNOWN for one in given.values())
+    needs_confirming = ask.request.confirm and (any_decision or not any_default)
+    return at_summary or lacks_required or needs_confirming or not (any_default or any_answer)
 
 
 def _without(person: Person, people: tuple[Person, ...]) -> tuple[Person, ...]:
@@ -640,8 +634,7 @@ class _Machine(TransitionBuilder):
         if self.request.notice:
             self.finish_notice()
             return
-        stages = self.request.stages
-        while all(name in failures for name, stage in stages.items() if stage <= self.state.escalations):
+        while all(name in failures for name in self.ask.destinations):
             if self.ask.next_escalation is None:
                 self.settle(Status.UNDELIVERED, "; ".join(failures.values()))
                 return

@@ -46,7 +46,7 @@ def rules_of(ask: Ask) -> list[Rule]:
     for question in ask.request.questions:
         answer, remember = state.answers.get(question.id), question.remember
         if answer and answer.always and answer.by and remember and not remember.external:
-            shown_in = frozenset(to for to, stage in ask.request.stages.items() if stage <= state.escalations)
+            shown_in = frozenset(ask.destinations)
             until = answer.at + remember.seconds
             rules.append(Rule(ask.id, ask.owner, remember.key, remember.scope, answer.by, shown_in, until))
     return rules

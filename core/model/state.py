@@ -183,6 +183,11 @@ class Ask:
         return request.extendable and request.on_timeout == "default" and self.state.deadline is not None
 
     @property
+    def destinations(self) -> list[str]:
+        """Where it has been sent so far: to its `to`, and to wherever it has escalated."""
+        return [name for name, stage in self.request.stages.items() if stage <= self.state.escalations]
+
+    @property
     def next_escalation(self) -> float | None:
         """When the next escalation is due, if one is left."""
         steps = self.request.escalate[self.state.escalations :]

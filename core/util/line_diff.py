@@ -8,6 +8,8 @@ between them are compared again. The result is always correct, though not always
 from bisect import bisect_left
 from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
+from operator import eq
 from typing import NamedTuple
 
 _MAX_PASSES = 5
@@ -23,6 +25,16 @@ class Change(NamedTuple):
 def changes(old: Sequence[str], new: Sequence[str]) -> list[Change]:
     """Return the changes that turn `old` into `new`, in order."""
     return list(_narrow(old, new, Change(range(len(old)), range(len(new))), _MAX_PASSES))
+
+
+def common_ends(old: str, new: str) -> tuple[int, int]:
+    """Return how many characters two texts share at their start, and how many of the rest at their end."""
+    start = _common_start(old, new)
+    return start, _common_start(old[start:][::-1], new[start:][::-1])
+
+
+def _common_start(one: str, other: str) -> int:
+    return sum(takewhile(bool, map(eq, one, other)))
 
 
 def _narrow(old: Sequence[str], new: Sequence[str], change: Change, passes: int) -> Iterator[Change]:

@@ -2,9 +2,10 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Hashable
 from contextlib import asynccontextmanager
 from typing import Any
+from weakref import WeakValueDictionary
 
 from yourcall.errors import Unavailable
 
@@ -45,6 +46,14 @@ class Tasks:
             log.warning("%s", error)
         elif error:
             log.error("background work failed", exc_info=error)
+
+
+class KeyedLocks(WeakValueDictionary[Hashable, asyncio.Lock]):
+    """One lock for each key, which is forgotten once nobody holds it or waits for it."""
+
+    def of(self, key: Hashable) -> asyncio.Lock:
+        """Return the key's lock."""
+        return self.setdefault(key, asyncio.Lock())
 
 
 @asynccontextmanager

@@ -1,4 +1,4 @@
-"""Shows an action: in one short line, and in full with its arguments."""
+"""Shows an action in full, with its arguments."""
 
 import json
 
@@ -9,10 +9,7 @@ from yourcall.model.questions import Question
 from yourcall.util.caching import cached_by_text
 from yourcall.util.masking import Masker
 from yourcall.util.translations import Locale, Texts, current_texts
-from yourcall.views.action_summaries import action_summary
 from yourcall.views.arguments import ArgumentsView
-
-__all__ = ["action_lines", "action_summary"]
 
 
 def action_lines(question: Question, edited: dict[str, JsonValue] | None, locale: Locale) -> list[Line]:

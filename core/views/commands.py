@@ -36,7 +36,7 @@ class Command(NamedTuple):
     def button_on(self, card: Card) -> Button | None:
         """The button that it stands for, if the card has it and it can take the text."""
         verb = ButtonAction.EXPLAIN if self.name == "reject" and self.text else COMMAND_ACTIONS.get(self.name)
-        button = next((control.button for control in card.controls if control.button.verb is verb), None)
+        button = card.button_for(verb) if verb else None
         return button if button and (button.verb.prompts or not self.text) else None
 
 

@@ -4,10 +4,9 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import accumulate, groupby, islice, takewhile
-from operator import eq
+from itertools import accumulate, groupby, islice
 
-from yourcall.util.line_diff import Change, changes
+from yourcall.util.line_diff import Change, changes, common_ends
 from yourcall.util.text import escape_invisible, mark_blanks, shorten
 from yourcall.util.translations import Locale, translate
 from yourcall.views.patches import Patch
@@ -203,8 +202,7 @@ def _close_ups(pairs: Iterable[tuple[str, str]], locale: Locale) -> Iterator[str
 
 def _changed_characters(old: str, new: str) -> list[Change]:
     """Compare word by word what lies between the common ends, and join the changes that are close."""
-    start = _common_start(old, new)
-    end = _common_start(old[start:][::-1], new[start:][::-1])
+    start, end = common_ends(old, new)
     old_words, new_words = (_WORD.findall(row, start, len(row) - end) for row in (old, new))
     old_at, new_at = (list(accumulate(map(len, words), initial=start)) for words in (old_words, new_words))
     found: list[Change] = []
@@ -214,10 +212,6 @@ def _changed_characters(old: str, new: str) -> list[Change]:
             old_start, new_start = (side.start for side in found.pop())
         found.append(Change(range(old_start, old_at[left.stop]), range(new_start, new_at[right.stop])))
     return found
-
-
-def _common_start(one: str, other: str) -> int:
-    return sum(takewhile(bool, map(eq, one, other)))
 
 
 def _excerpt(row: str, part: range) -> str:

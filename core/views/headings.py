@@ -5,7 +5,7 @@ from yourcall.model.approvals import STOCK_QUESTIONS
 from yourcall.model.questions import Question
 from yourcall.model.state import DEFAULT_OWNER, Ask
 from yourcall.util.text import one_line, readable, shorten
-from yourcall.views.actions import action_summary
+from yourcall.views.action_summaries import action_summary
 from yourcall.views.markdown import plain_lines, prose_lines
 
 _MAX_SUMMARY_CHARS = 150

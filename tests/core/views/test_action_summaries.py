@@ -2,7 +2,7 @@ import pytest
 
 from yourcall.card import Style
 from yourcall.model.questions import Action
-from yourcall.views.actions import action_summary
+from yourcall.views.action_summaries import action_summary
 
 EDIT = {"old_string": "a\nb", "new_string": "a\nc\nd"}
 PATCH = "*** Begin Patch\n*** Update File: a.py\n@@\n-x\n+y\n*** Add File: b.py\n+z\n*** End Patch"
