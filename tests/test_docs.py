@@ -107,7 +107,7 @@ async def test_a_gated_function(chat, ann):
 
 
 async def test_typed_answers_and_forms():
-    typed, form, schema, slots = examples("forms.md")
+    typed, form, schema, slots = examples("forms.md")[:4]
     script = ("1,200", "4 March 2027", 2, "2027-03-04", None, "ann@example.org", "First", "Yes")
     async with scripted(*script) as human:
         assert (await run(typed, human=human))["result"].values == {"seats": 1200, "start": "2027-03-04"}
@@ -130,8 +130,8 @@ async def test_escalation_and_quorum(chat, start, clock):
     assert (await example)["result"].details["approval"].votes == [ann.id, cat.id]
 
 
-async def test_the_page_on_testing():
-    await (await run(examples("testing.md")[0]))["test_it_ships_only_on_approval"]()
+async def test_the_scripted_test():
+    await (await run(examples("library.md")[4]))["test_it_ships_only_on_approval"]()
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

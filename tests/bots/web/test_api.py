@@ -1,7 +1,5 @@
 """A team's own front end."""
 
-import asyncio
-
 import pytest
 
 from tests import docs
@@ -114,16 +112,11 @@ async def test_tokens_are_masked_as_on_a_card(site, ana):
     assert seen["questions"][0]["action"]["args"] == {"env": "a\nghp_‹masked›"}
 
 
-async def test_the_examples_in_the_docs(site, ana, environment, monkeypatch):
-    asking, answering = docs.examples("web.md")
-    for name, value in environment(url=site.url, api_token=TOKEN).items():
-        monkeypatch.setenv(name, value)
-    agent = asyncio.create_task(docs.run(asking))
-    while not (await ana.visit()).cards:
-        assert not agent.done(), agent.result()
-        await asyncio.sleep(0.01)
-    await docs.run(answering, url=site.url, credential=ana.secret)
-    assert (await agent)["answers"] == {"region": ["EU"]}
+async def test_the_example_in_the_docs(site, ana):
+    [answering] = docs.examples("web.md")
+    await site.ask({"question": "Which region?", "options": ["EU", "US"]})
+    scope = await docs.run(answering, url=site.url, credential=ana.secret)
+    assert (await scope["response"].json())["answers"] == {"q1": ["EU"]}
 
 
 async def test_lines_carry_their_styles_and_languages(site, ana):

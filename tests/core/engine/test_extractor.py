@@ -78,8 +78,8 @@ async def test_a_server_that_is_down(model):
 
 
 async def test_only_what_the_extractors_missed_is_asked(model, environment, monkeypatch):
-    built_in, own = examples("extractor.md")
-    (variables,) = examples("extractor.md", "sh")
+    *_, built_in, own = examples("forms.md")
+    (variables,) = examples("forms.md", "sh")
     model.response = saying('{"guests": 2, "seating": "terrace", "day": "some time"}')
     async with SlackSimulator() as slack, asyncio.TaskGroup() as group:
         ann = slack.person("ann")

@@ -55,7 +55,7 @@ def assert_all_was_heard(model, project, *, edit=True):
 
 
 async def test_the_sdk_example(claude, model, project, telegram, ada):
-    (source,) = examples("claude-code.md")
+    (source,) = examples("coding-agents.md")
     await asyncio.gather(run(source), answer_edit_and_reject(telegram, ada))
     assert_all_was_heard(model, project)
 
@@ -64,7 +64,7 @@ async def test_the_sdk_example(claude, model, project, telegram, ada):
 async def test_the_print_mode_example(claude, model, project, telegram, ada, hooked):
     if hooked:
         install()
-    (command,) = (block for block in examples("claude-code.md", "sh") if block.startswith("claude -p"))
+    (command,) = (block for block in examples("coding-agents.md", "sh") if block.startswith("claude -p"))
     words = shlex.split(command.replace("\\\n", ""))
     async with running(*words[1:], command=[claude]) as process:
         done, _ = await asyncio.gather(process.finished(), answer_edit_and_reject(telegram, ada))
@@ -74,8 +74,8 @@ async def test_the_print_mode_example(claude, model, project, telegram, ada, hoo
 
 
 async def test_the_installed_hooks(claude, model, project, telegram, ada, home):
-    setup, undo = (
-        shlex.split(line, comments=True) for line in examples("claude-code.md", "sh")[0].splitlines()
+    setup, *_, undo = (
+        shlex.split(line, comments=True) for line in examples("coding-agents.md", "sh")[0].splitlines()
     )
     assert (await yourcall(*setup[1:])).code == 0
     set_away(True)

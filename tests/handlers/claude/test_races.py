@@ -185,7 +185,7 @@ async def test_a_failed_turn_is_told_as_a_notice(hook, telegram):
 
 
 async def test_the_example_hook(hook, telegram, ada):
-    (group,) = json.loads(examples("claude-code.md", "json")[0])["hooks"]["PreToolUse"]
+    (group,) = json.loads(examples("coding-agents.md", "json")[0])["hooks"]["PreToolUse"]
     arguments = shlex.split(group["hooks"][0]["command"])[1:]
     waiting = hook(
         requesting("PreToolUse"), *arguments, command=[sys.executable, "-m", "yourcall.handlers.cli"]

@@ -201,7 +201,7 @@ async def test_an_hour_away(session, project, telegram, ada):
 
 
 async def test_a_revised_plan_and_forms_from_mcp_servers(session, home, telegram, ada):
-    (snippet,) = (block for block in examples("claude-code.md", "sh") if block.startswith("claude --"))
+    (snippet,) = (block for block in examples("coding-agents.md", "sh") if block.startswith("claude --"))
     _, *options = shlex.split(snippet.replace("\\\n", ""))
     servers = json.loads(options[-1])["mcpServers"]
     servers["yourcall"]["command"] = str(Path(sys.executable).with_name("yourcall"))

@@ -9,7 +9,7 @@ import pytest
 from tests.docs import examples
 from tests.processes import yourcall
 
-ASKING, FROM_A_FILE, NOTIFYING, LOOKING_AFTER, TOKENS = examples("cli.md", "sh")
+ASKING, FROM_A_FILE, NOTIFYING = examples("cli.md", "sh")
 
 
 @pytest.fixture
@@ -37,16 +37,6 @@ async def test_from_a_file(shell):
 
 async def test_notifying(shell):
     assert await shell(NOTIFYING) == ""
-
-
-async def test_looking_after_asks(shell):
-    out = await shell(LOOKING_AFTER, "1\n")
-    assert 'value="EU"' in out and out.endswith("Deleted 0 settled asks.\n")
-
-
-async def test_tokens_and_people(shell):
-    token, link, _, listed = (await shell(TOKENS)).splitlines()
-    assert token.startswith("yca_") and "/sign-in/ycp_" in link and listed.endswith("ci")
 
 
 async def test_the_console_from_a_pipe(shell):
