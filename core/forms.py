@@ -12,11 +12,11 @@ from pydantic import AwareDatetime, BaseModel, JsonValue, PydanticUserError, Val
 from pydantic.json_schema import GenerateJsonSchema
 from pydantic_core.core_schema import DecimalSchema
 
-from yourcall.errors import BadInput
+from yourcall.errors import BadInput, in_field
 from yourcall.model import credentials
 from yourcall.model.questions import MAX_OPTIONS, MAX_QUESTIONS, Question
 from yourcall.model.result import NotAnswered, Result
-from yourcall.model.values import as_text, check_pattern
+from yourcall.model.values import as_text, check_pattern, takes_ordinary
 from yourcall.util.validation import as_bad_input
 
 Form = TypeVar("Form", bound=BaseModel)
@@ -46,7 +46,7 @@ def questions_from_model(model: type[BaseModel]) -> list[Question]:
         alias = field.validation_alias if isinstance(field.validation_alias, str) else name
         if (listed := schema["properties"].get(alias)) is not None:
             listed.update(_date_rules([field.annotation, *get_args(field.annotation), *field.metadata]))
-            if own_matching:  # `corrections` then has the model itself check the answer
+            if own_matching or not _is_usable(listed):  # `corrections` then has the model check the answer
                 listed["pattern"] = None
     return questions_from_schema(schema)
 
@@ -123,14 +123,24 @@ def _schema_of(model: type[BaseModel]) -> Schema:
 
 
 def _has_own_matching(core: object) -> bool:
-    """Whether a model may take text that fails its schema's pattern, by rewriting it or by using `re`."""
+    """Whether a model may take text that fails its schema's pattern, by a rewrite, by `re` or in a union."""
     if isinstance(core, dict):
         return any(map(_has_own_matching, core.values()))
     if isinstance(core, list | tuple):
         return any(map(_has_own_matching, core))
     if isinstance(core, str):
-        return core in ("function-before", "function-wrap", "python-re")
+        return core in ("function-before", "function-wrap", "python-re", "union")
     return isinstance(core, re.Pattern)
+
+
+def _is_usable(listed: Schema) -> bool:
+    """Whether the pattern of a model's field, which may be optional, can be checked as the person answers."""
+    try:
+        for member in (listed, *listed.get("anyOf", ())):
+            check_pattern(member.get("pattern", ""))
+    except ValueError:
+        return False
+    return True
 
 
 def _date_rules(annotations: list[Any]) -> Schema:
@@ -203,9 +213,22 @@ def _flatten(field: Schema, root: Mapping[str, Any]) -> Schema:
         del by_type["string"]
     for kind in ("string", "number", "integer", "boolean", "array"):
         if kind in by_type and "properties" not in by_type[kind]:
-            member = by_type[kind] | ({"pattern": None} if len(real) > 1 else {})  # it binds no other member
+            member = by_type[kind] | ({"pattern": _either_pattern(real)} if len(real) > 1 else {})
             return member | field | {"type": kind, "choices": [], "nullable": nullable}
     raise ValueError("a form is flat: ask for each part as a string, number, boolean or enum of its own")
+
+
+def _either_pattern(members: list[Schema]) -> str | None:
+    """The pattern for a text that some member of a union takes, or None if one of them takes any."""
+    patterns = []
+    for member in members:
+        if choices := list(_choices(member)):
+            patterns += [f"^{re.escape(constant)}$" for constant, _ in choices if isinstance(constant, str)]
+        elif member.get("type", "string") == "string":
+            patterns.append(member.get("pattern", ""))
+    if not all(patterns):
+        return None
+    return patterns[0] if len(patterns) == 1 else "|".join(f"(?:{pattern})" for pattern in patterns)
 
 
 def _variants(field: Schema, root: Mapping[str, Any]) -> list[Schema]:
@@ -298,17 +321,17 @@ def _typed_fields(name: str, field: Schema, title: str, description: str) -> Sch
     credentials.refuse_field(name, title, "password" if field.get("writeOnly") else field.get("format") or "")
     credentials.refuse_prompt(f"{title}\n{description}")
     kind = _FORMATS.get(field.get("format", ""), "string")
-    if kind in ("time", "phone") and field.get("pattern"):  # the form wants it written in its own way
-        kind = "string"
+    common: Schema = {}
+    if pattern := field.get("pattern"):
+        with in_field("pattern"):
+            check_pattern(pattern)
+        common["pattern"] = pattern
+        if kind not in ("email", "uri") and not takes_ordinary(pattern, kind):
+            kind = "string"  # the form wants it written in its own way
+    common["type"] = kind
     if kind not in ("date", "date-time", "time"):
-        text = {"type": kind, "min_length": field.get("minLength"), "max_length": field.get("maxLength")}
-        if pattern := field.get("pattern"):
-            with suppress(ValueError):  # one with look-around, say, is left for the form's owner to check
-                check_pattern(pattern)
-                text["pattern"] = pattern
-        return text
-    return {
-        "type": kind,
+        return common | {"min_length": field.get("minLength"), "max_length": field.get("maxLength")}
+    return common | {
         "minimum": field.get("formatMinimum"),
         "maximum": field.get("formatMaximum"),
         "needs_zone": kind == "date-time" and field.get("needsZone", True),  # as RFC 3339 does

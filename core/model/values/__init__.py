@@ -7,7 +7,7 @@ from yourcall.model.values.bounds import check_bounds, check_count, hint
 from yourcall.model.values.choices import named_choices
 from yourcall.model.values.interpreting import interpret, interpret_choice, is_bare, is_clean
 from yourcall.model.values.parsing import parse, parse_like
-from yourcall.model.values.patterns import check_pattern
+from yourcall.model.values.patterns import check_pattern, takes_ordinary
 from yourcall.model.values.sentences import find_fields
 from yourcall.model.values.speech import Situation
 from yourcall.model.values.typed import MAX_TEXT_CHARS, Ambiguous, BadReply, as_text
@@ -32,4 +32,5 @@ __all__ = [
     "offer_within",
     "parse",
     "parse_like",
+    "takes_ordinary",
 ]

@@ -7,7 +7,7 @@ from typing import Any
 from yourcall.errors import BadInput, in_field
 from yourcall.model.values.dates import read_date, read_datetime
 from yourcall.model.values.numbers import read_number
-from yourcall.model.values.patterns import check_pattern, example_of
+from yourcall.model.values.patterns import check_pattern, example_of, takes_ordinary
 from yourcall.model.values.rules import AnswerRules
 from yourcall.model.values.times import read_time, time_text
 from yourcall.model.values.typed import BadReply, as_text, bad, phrase
@@ -31,8 +31,8 @@ def check_bounds(question: AnswerRules) -> None:
             raise BadInput("must be at least 1, and no less than minLength", field="maxLength")
     if question.pattern:
         with in_field("pattern"):
-            if question.type not in _TEXTS:
-                raise ValueError(f"for text only, not for the type {question.type}")
+            if question.type not in (*_TEXTS, "date", "date-time"):
+                raise ValueError(f"for text and dates only, not for the type {question.type}")
             check_pattern(question.pattern)
     if not question.multi_select and max(question.min_items or 0, question.max_items or 0) > 1:
         raise ValueError("minItems, maxItems: for several picks, set multiSelect and give options")
@@ -125,7 +125,8 @@ def hint(question: AnswerRules) -> list[Phrase]:
         return hints
     if question.type != "string":
         hints.append(phrase("zoned" if needs_zone(question) else question.type.replace("-", "")))
-    if question.pattern and not question.placeholder:  # the asker's own hint says it better
+    # The asker's own hint says it better, and so may the type's.
+    if question.pattern and not (question.placeholder or takes_ordinary(question.pattern, question.type)):
         example = example_of(question.pattern)
         hints.append(phrase("like" if example else "pattern", form=example or question.pattern))
     low, high = _range(question)

@@ -43,9 +43,12 @@ def parse(question: AnswerRules, text: str) -> JsonValue:
         check_value(question, value)
         if isinstance(value, time):
             return time_text(value)
-        return value.isoformat() if isinstance(value, date) else value
-    text = _TEXTS.get(question.type, str)(text)
-    check_length(question, text)
+        if not isinstance(value, date):
+            return value
+        text = value.isoformat()
+    else:
+        text = _TEXTS.get(question.type, str)(text)
+        check_length(question, text)
     return match_pattern(question.pattern, text, question.placeholder) if question.pattern else text
 
 

@@ -2,6 +2,8 @@ import re
 from typing import Annotated
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from pydantic import BeforeValidator, ConfigDict, Field, create_model
 
 from tests.core.play import Play
@@ -12,10 +14,22 @@ from yourcall.reader import read_request
 from yourcall.testing import scripted
 
 TICKET = r"^[A-Z]{3}-\d+$"
+EMAIL = r"^(?!\.)(?!.*\.\.)[\w-.]+@([a-z0-9]+\.)+[a-z]{2,}$"
 
 
 def asked(pattern, **fields):
     return read_request({"question": "Which ticket?", "pattern": pattern, **fields}).questions[0]
+
+
+def field(**schema):
+    return questions_from_schema({"properties": {"a": schema}})[0]
+
+
+def takes(question, text):
+    try:
+        return values.parse(question, text) == text
+    except values.BadReply:
+        return False
 
 
 def hint(question):
@@ -42,6 +56,7 @@ def test_a_reply_reads_as_the_clean_one(reply):
         (TICKET, "In the format ABC-123."),
         (r"^v\d+\.\d+(-rc\d)?$", "In the format v123.123."),
         (r"^(eu|us)-[a-z]{4}-[1-3]$", "In the format eu-abcd-1."),
+        (r"^(?!-)[a-z-]{3,63}(?<!-)$", "In the format abc."),
         ("^https://", "Must match the pattern ^https://"),
     ],
 )
@@ -62,7 +77,8 @@ def test_the_refusal_shows_the_format():
         ({"pattern": "(a"}, "pattern: .*unclosed group"),
         ({"pattern": "(?=a)"}, "pattern: .*look-around"),
         ({"pattern": "((a?){99}){99}"}, "pattern: is over the limit"),
-        ({"type": "integer"}, "pattern: for text only"),
+        ({"pattern": "^" + r"(?=\w{150})" * 9}, "pattern: .*size limit"),
+        ({"type": "integer"}, "pattern: for text and dates only"),
         ({"type": "approval"}, "pattern: an approval has none"),
         ({"default": "soon"}, "default: .*right format"),
         ({"known": {"q1": "soon"}}, "known.q1: .*right format"),
@@ -94,9 +110,68 @@ def test_a_form_passes_its_pattern_on():
         (Annotated[str, Field(pattern="^(?!x)")], ConfigDict(regex_engine="python-re")),
         (Annotated[str, Field(pattern="^ops")] | Annotated[str, Field(pattern="^dev")], {}),
         (Annotated[str, Field(pattern="^.{1,5000}$")], {}),
+        (Annotated[str, Field(pattern="^.{1,5000}$")] | None, {}),
     ],
 )
 async def test_a_form_still_takes_all_that_its_model_takes(annotation, config):
     async with scripted("ops-12") as human:
         job = await human.form(create_model("Job", __config__=config, ticket=(annotation, ...)))
     assert job.ticket.lower() == "ops-12"
+
+
+@pytest.mark.parametrize(
+    ("schema", "good", "bad"),
+    [
+        ({"pattern": r"^(?!main$|release/)[\w/-]+$"}, "maintenance", "main"),
+        ({"pattern": r"^(?=.*\d)(?=.*[A-Z]).{4,}$"}, "Abc1", "abc1"),
+        ({"pattern": r"^(?!-)[a-z0-9-]{1,63}(?<!-)$"}, "db-1", "db-"),
+        ({"pattern": EMAIL, "format": "email"}, "a.b@example.com", "a+b@example.com"),
+        ({"anyOf": [{"pattern": "^ops"}, {"pattern": "^dev"}]}, "dev-1", "qa-1"),
+        ({"anyOf": [{"const": "v.next"}, {"pattern": r"^v\d$"}]}, "v.next", "v-next"),
+        ({"type": ["string", "integer"], "pattern": "^ops"}, "ops-1", "qa-1"),
+        ({"format": "date", "pattern": r"-(01|31)$"}, "2027-03-01", "2027-03-02"),
+        ({"format": "date-time", "pattern": "Z$"}, "2027-03-01T09:00:00Z", "2027-03-01T09:00:00+01:00"),
+    ],
+)
+def test_a_schemas_pattern_is_enforced(schema, good, bad):
+    assert takes(field(**schema), good) and not takes(field(**schema), bad)
+
+
+@pytest.mark.parametrize("pattern", [r"^((?!x).)*$", r"^(a)\1$", "^(?!a)b|c", "(?i)^(?!a)", "^.{1,5000}$"])
+def test_or_else_is_refused_by_name(pattern):
+    with pytest.raises(BadInput, match=r"properties\.a: pattern: "):
+        read_request({"message": "Details?", "requestedSchema": {"properties": {"a": {"pattern": pattern}}}})
+
+
+@pytest.mark.parametrize(("format", "pattern"), [("email", EMAIL), ("date", r"^\d{4}-\d\d-\d\d$")])
+def test_a_pattern_that_restates_a_format_changes_nothing_on_the_card(format, pattern):
+    assert hint(field(format=format, pattern=pattern)) == hint(field(format=format))
+
+
+PARTS = [
+    "a",
+    "b*",
+    ".",
+    "|",
+    "^",
+    "$",
+    "(a|b)",
+    "(?=a)",
+    "(?!.*b$)",
+    "(?!a|bb)",
+    "(?<!a)",
+    "(?<=b)",
+    "(?=b)?",
+]
+
+
+@given(st.lists(st.sampled_from(PARTS), max_size=4), st.sampled_from(["^{}$", "^{}", "{}$", "{}"]))
+def test_look_around_means_what_it_does_in_a_backtracking_engine(parts, anchors):
+    pattern = anchors.format("".join(parts))
+    try:
+        question = asked(pattern)
+    except BadInput:
+        assert "(?" in pattern
+        return
+    for text in ("a", "b", "aa", "ab", "ba", "bb", "aba", "bab"):
+        assert takes(question, text) == bool(re.search(pattern, text))
