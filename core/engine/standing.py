@@ -15,6 +15,7 @@ from yourcall.model.state import Ask
 from yourcall.store.store import Store
 from yourcall.store.updater import AskUpdater
 from yourcall.util.clock import Clock
+from yourcall.util.masking import mask
 from yourcall.views.results import to_datetime
 
 
@@ -64,14 +65,14 @@ class StandingApprovals:
                 await self._updater.commit(transition, statements, settles=True)
 
     async def in_force(self, owner: str | None) -> list[ListedRule]:
-        """List one owner's rules, or with None everybody's, oldest first."""
+        """List one owner's rules, or with None everybody's, oldest first and with their secrets masked."""
         groups = GroupReader()
         return [
             ListedRule(
                 id=ask_id,
                 token=rule.owner,
-                key=key,
-                label=rule.label,
+                key=mask(key),
+                label=mask(rule.label),
                 by=rule.person.id,
                 until=to_datetime(rule.until),
                 uses=uses,

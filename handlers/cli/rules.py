@@ -6,6 +6,7 @@ from yourcall.handlers.cli.records import acting_service, read_only_service
 from yourcall.handlers.cli.running import with_settings
 from yourcall.model.result import ListedRule
 from yourcall.settings import Settings
+from yourcall.util.masking import mask
 from yourcall.util.text import one_line
 
 
@@ -29,7 +30,8 @@ async def revoke(settings: Settings, name: str | None, *, everything: bool) -> E
     if everything == (name is not None):
         raise BadInput("give an id or a key from `yourcall rules list`, or else --all")
     async with acting_service(settings) as service:
-        ids = {rule.id for rule in await service.rules() if everything or name in (rule.id, rule.key)}
+        listed = mask(name or "")  # as the keys of rules are
+        ids = {rule.id for rule in await service.rules() if everything or listed in (rule.id, rule.key)}
         if not (ids or everything):
             raise NotFound(f"no standing approval in force has the id or key {one_line(name or '', 80)!r}")
         for ask_id in ids:

@@ -32,3 +32,23 @@ async def test_it_tells_who_asked_who_was_refused_who_edited_what_and_who_approv
     ):
         assert told in record
     assert "for the export" not in page.html
+
+
+async def test_secrets_in_ids_are_masked_and_the_questions_stay_apart(site, ana):
+    ids = [f"postgres://app:hunter{number}Xq@db" for number in range(3)]
+    questions = DEPLOY | {"id": ids[0]}, DEPLOY | {"id": ids[1]}, {"id": ids[2], "question": "Where?"}
+    ask = await site.ask(*questions, known={ids[2]: "EU"}, key=ids[0])
+    await ana.answer("Edit")
+    await ana.answer("Save changes", typed={"New value for tag": "v2"})
+    await ana.answer("Approve as edited")
+    await ana.answer("Approve")
+
+    record = await site.engine.service().record(ask)
+    assert "hunter" not in record.model_dump_json() + (await ana.visit(f"/asks/{ask}")).html
+    shown = [question["id"] for question in record.request["questions"]]
+    assert record.result.values == dict(zip(shown, ["edit", "approve", "EU"], strict=True))
+    assert [(one.question, one.edited_by) for one in record.approvals] == [
+        (shown[0], ["web:ana"]),
+        (shown[1], []),
+    ]
+    assert list((await site.result(ask)).values) == ids
