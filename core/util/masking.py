@@ -125,7 +125,8 @@ _NEVER_MASKED = r"""(?xi) [-/~=%$] | \./ | .*\.\./ | (?:
 # A bare `token` or `secret` may name a currency or a stored secret, and `max_token` is a count.
 _ORDINARY_WITH_NAME = r"(?i)-*(?:token|secret) (?:\D{1,19}|.{1,5}|0x[0-9a-f]{40})|.*token \d{1,9}"
 # A use of a variable, as in $NAME, %NAME%, environ["NAME"], {name} or system(name).
-_VARIABLE_USE = r"""(?xi) (?: \$\{?\#?(?:env:)? | \$\(\(\ ? | % | printenv[ ]
+# PowerShell's $env:NAME= is an assignment.
+_VARIABLE_USE = r"""(?xi) (?!\$env:\w++\ *=) (?: \$\{?\#?(?:env:)? | \$\(\(\ ? | % | printenv[ ]
     | env(?:iron)?(?:\.get)?[.\[(]\W{0,2}
     | (?: \{\{?\ ? | (?:exec[a-z]{0,8}|system|popen|run|call|spawn)\(\W{0,3} )
       (?!\w++["']?\ ?[:=]) ) (\w++)"""
