@@ -110,11 +110,13 @@ def _without_caller_fields(given: Any) -> Any:
         return list(map(_without_caller_fields, given))
     if not isinstance(given, dict):
         return given
-    return {
-        name: _without_caller_fields(value) if name_key(name) in _WRAPPERS else value
-        for name, value in given.items()
-        if FIELDS.field(name) not in _CALLER_ONLY
-    }
+    kept = {}
+    for name, value in given.items():
+        if FIELDS.field(name) == "action" and isinstance(value, dict):
+            kept[name] = {key: part for key, part in value.items() if _ACTION.field(key) != "show"}
+        elif FIELDS.field(name) not in _CALLER_ONLY:
+            kept[name] = _without_caller_fields(value) if name_key(name) in _WRAPPERS else value
+    return kept
 
 
 def read_question(given: Any, path: str, *, trusted: bool, locale: Locale) -> Question | dict[str, Any]:
@@ -296,6 +298,7 @@ def _read_values(fields: dict[str, Any], path: str) -> None:
 
 
 def _action(given: Any, path: str, trusted: bool) -> Any:
+    trusted = trusted and not isinstance(given, str)
     given = decoded(given, path)
     if isinstance(given, str):
         return {"name": given}

@@ -123,3 +123,6 @@ def test_only_the_caller_offers_a_standing_approval_or_relabels_a_button():
 def test_a_model_does_not_choose_how_its_action_is_shown():
     action = {"name": "bash", "args": {"command": "echo `wipe`"}, "show": {"command": "markdown"}}
     assert read_model_call({"action": action}).questions[0].action.show == {}
+    words = json.dumps({"action": action})
+    for passed_on in (words, [words], {"questions": words}, {"action": json.dumps(action)}):
+        assert read_request(passed_on).questions[0].action.show == {}
