@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from yourcall.bot import Bot, Reply, Tap
 from yourcall.engine.ask_matcher import AskMatcher, Match, NoMatch, person_in_chat
-from yourcall.engine.held_texts import HeldTexts
+from yourcall.engine.held_texts import HeldTexts, may_be_cut
 from yourcall.model import machine
 from yourcall.model.buttons import Button
 from yourcall.model.events import Typed
@@ -64,16 +64,18 @@ class Ownership:
                 loose=True,
                 modal=bot.modal,
             )
-            return not (reply.has_media or reply.forwarded) and await self._is_answer(ask, typed)
+            return not (reply.has_media or reply.forwarded) and await self._is_answer(bot, ask, typed)
         # A closed card's thread in a channel is a place to talk like any other.
         return not ask.request.notice and (ask.is_open or reply.direct or not bot.threaded)
 
-    async def _is_answer(self, ask: Ask, typed: Typed) -> bool:
+    async def _is_answer(self, bot: Bot, ask: Ask, typed: Typed) -> bool:
         """Whether loose text was asked for by a tap, or reads as an answer, if perhaps one out of bounds."""
         if machine.prompt_for(ask, typed):
             return True
         # Any text fits a text question, whereas "is 7 ok?" is taken only if all of it is understood.
-        if ask.question and ask.question.type == "string" and re.search(_ENQUIRY, typed.text):
+        # A paste is no enquiry: if its beginning went to the host, its rest would pass for the answer.
+        is_enquiry = not may_be_cut(bot, typed.text) and re.search(_ENQUIRY, typed.text)
+        if ask.question and ask.question.type == "string" and is_enquiry:
             return False
         questions = [question.model_copy(update=_NO_BOUNDS) for question in ask.request.questions]
         unbounded = replace(ask, request=ask.request.model_copy(update={"questions": questions}))

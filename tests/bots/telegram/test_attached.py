@@ -346,3 +346,11 @@ async def test_the_replica_whose_application_runs_leads(hosting, telegram, ada):
     asking = asyncio.create_task(idle.human.ask(REGION))
     await ada.tap(await telegram.card(), "Asia")
     assert (await asking).values == {"region": "ap"}
+
+
+async def test_a_paste_that_opens_like_an_enquiry_is_kept_whole(host, telegram, ada):
+    ask, _ = await shown(host, telegram, NAME)
+    await ada.say(paste := "Can you use this:" + " word" * 1200)
+    await ada.tap(await telegram.card("now joined"), "Send as my answer")
+    assert (await host.human.wait(ask, PATIENCE)).values == {"name": paste}
+    assert host.seen == []
