@@ -21,11 +21,6 @@ AUTO = "auto"
 """Stands for the dialect that the request itself is written in."""
 
 
-def dialect_of(data: Any) -> str:
-    """Name the dialect that `data` is written in. Raises BadInput."""
-    return recognise(data).dialect
-
-
 def answer_in_dialect(data: Any, request: Request, result: Result, dialect: str | None = None) -> JsonValue:
     """Return the result of `request`, which was read from `data`, as its asker expects it.
 

@@ -7,7 +7,16 @@ from collections.abc import Mapping
 from enum import Enum, StrEnum, auto
 from typing import Any, NamedTuple
 
+from yourcall.errors import BadInput
+
 Json = dict[str, Any]
+
+
+def checked_call(tool: object, tool_input: object) -> tuple[str, Json]:
+    """Return a tool's name and input as an event gave them, or raise BadInput if either is malformed."""
+    if not isinstance(tool, str) or not isinstance(tool_input, dict):
+        raise BadInput("a tool call needs the tool's name, and its input as an object")
+    return tool, tool_input
 
 
 class Session(NamedTuple):
@@ -150,6 +159,11 @@ class Resumed(NamedTuple):
     """The person replied to a finished turn."""
 
     text: str
+
+    @property
+    def message(self) -> str:
+        """The reply, with a line that tells the model where it came from."""
+        return f"The user replied from their chat:\n\n{self.text}"
 
 
 Outcome = Allowed | Denied | Answered | Resumed

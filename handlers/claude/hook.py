@@ -26,6 +26,7 @@ from yourcall.handlers.agents.events import (
     Session,
     TurnFinished,
     Words,
+    checked_call,
 )
 from yourcall.handlers.agents.hook import main
 from yourcall.handlers.agents.marks import MAX_HOOK_START_S, Mark
@@ -107,7 +108,7 @@ class ClaudeCode(Adapter):
     def write(self, outcome: Outcome) -> Json:
         if isinstance(outcome, Resumed):
             Mark("resumed", self._session.id).leave()
-            return self._output(additionalContext=f"The user replied from their chat:\n\n{outcome.text}")
+            return self._output(additionalContext=outcome.message)
         if self._name == "Elicitation":
             expired = isinstance(outcome, Denied) and outcome.expired
             refusal = {"action": "cancel" if expired else "decline"}
@@ -144,9 +145,8 @@ class ClaudeCode(Adapter):
         return value if isinstance(value := self.payload.get(field), str) else None
 
     def _request(self, prompt: Prompt) -> Permission | Question:
-        session, tool, given = self._session, self._tool, self._input
-        if not isinstance(tool, str) or not isinstance(given, dict):
-            raise ValueError("a tool call needs the tool's name, and its input as an object")
+        session = self._session
+        tool, given = checked_call(self._tool, self._input)
         call = identify(tool, given)
         if tool == QUESTION_TOOL:
             asked = {"tool_name": tool, "tool_input": given}

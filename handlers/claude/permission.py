@@ -6,8 +6,9 @@ The SDK's callback and the permission-prompt tool differ only in how they wrap t
 import asyncio
 from typing import Any, Unpack
 
-from yourcall.errors import BadInput, YourcallError
+from yourcall.errors import YourcallError
 from yourcall.handler import AskOptions, QuestionHandler
+from yourcall.handlers.agents.events import checked_call
 from yourcall.handlers.agents.marks import MAX_HOOK_START_S
 from yourcall.handlers.agents.requests import LEASE_S
 from yourcall.handlers.claude.calls import QUESTION_TOOL, hosted_mark
@@ -38,8 +39,7 @@ PROMPT = Tool(
 
 def read(tool_name: object, tool_input: object, **options: Unpack[AskOptions]) -> Request:
     """Build the ask for AskUserQuestion's questions, or to approve any other call. Raises BadInput."""
-    if not isinstance(tool_name, str) or not isinstance(tool_input, dict):
-        raise BadInput("a tool call needs the tool's name, and its input as an object")
+    checked_call(tool_name, tool_input)
     return read_model_call({"tool_name": tool_name, "tool_input": tool_input}, **options)
 
 
@@ -54,7 +54,7 @@ async def ask_for_verdict(
         (mark := hosted_mark(tool_input)).leave()
         asyncio.get_running_loop().call_later(MAX_HOOK_START_S, mark.release)
         result = await human.ask(request)
-        return verdict(tool_name, tool_input, request, result), was_edited(result)
+        return verdict(tool_name, tool_input, request, result), _was_edited(result)
     except YourcallError as error:
         return denial(describe_error(error)), False
 
@@ -71,7 +71,7 @@ def verdict(tool_name: str, tool_input: dict[str, Any], request: Request, result
     return denial(describe(result, request.questions))
 
 
-def was_edited(result: Result) -> bool:
+def _was_edited(result: Result) -> bool:
     """Whether the person approved the call with changed arguments."""
     return result.complete and any(detail.args for detail in result.details.values())
 

@@ -45,16 +45,16 @@ class Transcript:
     def title(self) -> str | None:
         """Return the name that the person or Claude gave the session, or else its first prompt."""
         head, tail = self._read(0, _END_BYTES), self._read(max(self._size() - _END_BYTES, 0))
-        titles = {}
+        custom = generated = first_prompt = None
         for entry in _entries(head.splitlines() + tail.splitlines()):
             match entry:
                 case {"type": "custom-title", "customTitle": str(title)}:
-                    titles[0] = title
+                    custom = title
                 case {"type": "ai-title", "aiTitle": str(title)}:
-                    titles[1] = title
-                case {"type": "user", "message": {"content": str(prompt)}} if not prompt.startswith("<"):
-                    titles.setdefault(2, prompt)
-        return titles[min(titles)] if titles else None
+                    generated = title
+                case {"type": "user", "message": {"content": str(prompt)}} if first_prompt is None:
+                    first_prompt = None if prompt.startswith("<") else prompt
+        return next((title for title in (custom, generated, first_prompt) if title is not None), None)
 
     def _is_new(self, at: object) -> bool:
         with suppress(ValueError):

@@ -18,6 +18,7 @@ from yourcall.handlers.agents.events import (
     Resumed,
     Session,
     TurnFinished,
+    checked_call,
 )
 from yourcall.handlers.agents.marks import Mark
 
@@ -43,9 +44,7 @@ class Codex(Adapter):
         payload, given = self.payload, self.payload.get("tool_input")
         match self.name:
             case "PermissionRequest":
-                if not isinstance(self.tool, str) or not isinstance(given, dict):
-                    raise ValueError("a tool call needs the tool's name, and its input as an object")
-                return self.permission(self.tool, given, Prompt.AFTERWARDS)
+                return self.permission(*checked_call(self.tool, given), Prompt.AFTERWARDS)
             case "PreToolUse" if self.tool == QUESTION_TOOL and isinstance(given, dict):
                 return self.question(given, Prompt.AFTERWARDS)
             case "Stop":
@@ -59,7 +58,7 @@ class Codex(Adapter):
 
     def write(self, outcome: Outcome) -> Json | None:
         if isinstance(outcome, Resumed):
-            return {"decision": "block", "reason": f"The user replied from their chat:\n\n{outcome.text}"}
+            return {"decision": "block", "reason": outcome.message}
         if isinstance(outcome, Allowed):
             return self._output(decision={"behavior": "allow"})  # `updatedInput` would void the reply
         if self.name == "PermissionRequest":

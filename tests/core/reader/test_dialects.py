@@ -2,9 +2,10 @@ import pytest
 
 from tests.core.reader.outcomes import outcome
 from yourcall.errors import BadInput
-from yourcall.handlers.dialects import answer_in_dialect, dialect_of, translator
+from yourcall.handlers.dialects import answer_in_dialect, translator
 from yourcall.model.result import NotAnswered
 from yourcall.reader import read_request
+from yourcall.reader.dialects import recognise
 
 OPTIONS = [{"label": "Oak (Recommended)", "description": "Lasts"}, {"label": "Pine", "description": "Cheap"}]
 WOOD = {"question": "Which wood? ", "header": "Wood", "options": OPTIONS}
@@ -93,7 +94,7 @@ def answer(data, *result, dialect=None, **details):
     ],
 )
 def test_each_asker_is_answered_in_its_own_shape(data, dialect, values, expected):
-    assert dialect_of(data) == dialect
+    assert recognise(data).dialect == dialect
     assert answer(data, values) == expected
 
 
