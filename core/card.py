@@ -81,7 +81,9 @@ class Line:
     @property
     def joint(self) -> str:
         """What stands between the lead and the text: a colon, unless the lead ends in a sign of its own."""
-        return "" if not self.lead else " " if self.lead[-1] in "?？:：→.。!！·" else ": "
+        if not self.lead:
+            return ""
+        return " " if self.lead[-1] in "?？:：→.。!！·" else ": "
 
     @property
     def plain(self) -> str:

@@ -135,9 +135,9 @@ class _GatedCall:
         parameters = self.bound.signature.parameters
         described: dict[str, JsonValue] = {}
         for position, (name, value) in enumerate(self.bound.arguments.items()):
-            if not (position == 0 and name in ("self", "cls")) and not (
-                _is_variadic(parameters[name]) and not value
-            ):
+            is_receiver = position == 0 and name in ("self", "cls")
+            is_empty_variadic = _is_variadic(parameters[name]) and not value
+            if not (is_receiver or is_empty_variadic):
                 described[name] = self._as_json(value)
         return described
 

@@ -62,8 +62,8 @@ class ManualClock(Clock):
     def pulse(self) -> None:
         pass
 
-    def alarm(self, ring: AlarmCallback) -> Alarm:
-        self._alarms.append(_ManualAlarm(ring))
+    def alarm(self, callback: AlarmCallback) -> Alarm:
+        self._alarms.append(_ManualAlarm(callback))
         return self._alarms[-1]
 
     async def advance(self, seconds: float) -> None:
@@ -84,7 +84,7 @@ class ManualClock(Clock):
 
 @dataclass
 class _ManualAlarm:
-    ring: AlarmCallback
+    callback: AlarmCallback
     at: float | None = None
 
     def set(self, at: float) -> None:
@@ -95,7 +95,7 @@ class _ManualAlarm:
 
     async def fire(self) -> None:
         self.at = None
-        await self.ring()
+        await self.callback()
 
 
 class ScriptedBot(Bot):

@@ -14,18 +14,18 @@ from typing import NoReturn
 
 _FORWARDED = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT")
 
-_owed: list[Callable[[], object]] | None = None
+_after_exit: list[Callable[[], object]] | None = None
 
 
 def can_detach() -> bool:
     """Whether `after_exit` may be called."""
-    return _owed is not None
+    return _after_exit is not None
 
 
 def after_exit(work: Callable[[], object]) -> None:
     """Leave work to be done once the command has exited, with none of its files or pipes."""
-    assert _owed is not None
-    _owed.append(work)
+    assert _after_exit is not None
+    _after_exit.append(work)
 
 
 def run_detachable(command: Callable[[], int], *, outlives_kill: bool = False) -> int:
@@ -34,7 +34,7 @@ def run_detachable(command: Callable[[], int], *, outlives_kill: bool = False) -
     If the parent is killed, so is the child. With `outlives_kill`, the child leaves the process group and is
     only told to stop. Where no child could stay behind, the command runs here and its code is returned.
     """
-    global _owed
+    global _after_exit
     # Nothing outlives the first process of a container.
     if sys.platform == "win32" or os.getpid() == 1:
         return command()
@@ -63,16 +63,16 @@ def run_detachable(command: Callable[[], int], *, outlives_kill: bool = False) -
 
     threading.Thread(target=end_with_parent, daemon=True).start()
     signal.pthread_sigmask(signal.SIG_SETMASK, mask)
-    _owed = []
+    _after_exit = []
     code = _exit_code_of(command)
-    if _owed:
-        _let_go_of(inherited)
+    if _after_exit:
+        _redirect_to_null(inherited)
         if not outlives_kill:
             os.setsid()
         detached.set()
         with suppress(BrokenPipeError):
             os.write(code_out, bytes([code]))
-        for work in _owed:
+        for work in _after_exit:
             work()
     os._exit(code)  # all is closed, and Python's own teardown would only keep the caller waiting
 
@@ -136,8 +136,8 @@ def _is_open(descriptor: int) -> bool:
     return False
 
 
-def _let_go_of(descriptors: list[int]) -> None:
-    """Whoever reads the command's output, or shares a lock with it, waits until no process has it open."""
+def _redirect_to_null(descriptors: list[int]) -> None:
+    """Release the caller's files. Whoever reads the output, or shares a lock, waits until none is open."""
     null = os.open(os.devnull, os.O_RDWR)
     for descriptor in descriptors:
         os.dup2(null, descriptor)

@@ -135,9 +135,8 @@ class Terminal(Screen):
 
 def _suspend() -> None:
     os.kill(0, signal.SIGTSTP)
-    time.sleep(
-        0.1
-    )  # another thread may take the signal, and this one must not go on to make the terminal raw
+    # Another thread may take the signal, and this one must not go on to make the terminal raw.
+    time.sleep(0.1)
 
 
 def _common_keys() -> KeyBindings:

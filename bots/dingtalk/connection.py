@@ -16,7 +16,7 @@ from dingtalk_stream import AckMessage, CallbackHandler, CallbackMessage, Chatbo
 
 from yourcall.bot import Transient
 from yourcall.bots.dingtalk.api import Api, Json
-from yourcall.bots.dingtalk.exclusive import sole_listener
+from yourcall.bots.dingtalk.listener_lock import sole_listener
 from yourcall.util.tasks import Tasks
 
 log = logging.getLogger(__name__)

@@ -11,10 +11,10 @@ from yourcall.bot import Bot, Message, Person, Reply, Tap
 from yourcall.bots.dingtalk import payloads, pending
 from yourcall.bots.dingtalk.api import Api, Json
 from yourcall.bots.dingtalk.codes import ButtonSigner, split_code
+from yourcall.bots.dingtalk.commands import numbered_commands
 from yourcall.bots.dingtalk.config import GROUP, SCHEME
 from yourcall.bots.dingtalk.interactive import InteractiveCards, Press
 from yourcall.bots.dingtalk.names import Names
-from yourcall.bots.dingtalk.typed import numbered_commands
 from yourcall.desk import Reaction
 from yourcall.errors import Unavailable
 from yourcall.model.buttons import Button

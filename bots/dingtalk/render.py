@@ -14,7 +14,7 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 from yourcall.bots.dingtalk.codes import ButtonSigner, short_code
-from yourcall.bots.dingtalk.typed import how_to_type
+from yourcall.bots.dingtalk.commands import how_to_type
 from yourcall.card import Card, Control, Deadline, Line, Note, Role, Span, Style
 from yourcall.util.text import one_line, shorten
 from yourcall.util.translations import translate

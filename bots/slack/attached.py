@@ -17,7 +17,7 @@ from yourcall.bot import Bot, Reply, Tap
 from yourcall.bots.slack import payloads, render
 from yourcall.bots.slack.base import BaseSlackBot
 from yourcall.bots.slack.config import SlackConfig
-from yourcall.bots.slack.listeners import ListenerPool
+from yourcall.bots.slack.listener_pool import ListenerPool
 from yourcall.bots.slack.payloads import Json
 from yourcall.desk import Desk
 from yourcall.errors import BadInput, Unavailable
@@ -101,12 +101,12 @@ class AttachedSlackBot(AttachedBot, BaseSlackBot):
     async def _middleware(
         self, request: AsyncBoltRequest, next: Callable[[], Awaitable[BoltResponse]]
     ) -> BoltResponse:
-        return (self._notices(request) and await self._take_request(request.body)) or await next()
+        return (self._note_request(request) and await self._take_request(request.body)) or await next()
 
     def _blocking_middleware(self, request: BoltRequest, next: Callable[[], BoltResponse]) -> BoltResponse:
         assert self._pool
         self._pool.note_dispatch()
-        if not ((loop := self.loop) and self._notices(request)):
+        if not ((loop := self.loop) and self._note_request(request)):
             return next()
         with suppress(RuntimeError):
             if asyncio.get_running_loop() is loop:
@@ -114,7 +114,7 @@ class AttachedSlackBot(AttachedBot, BaseSlackBot):
                 return next()
         return asyncio.run_coroutine_threadsafe(self._take_request(request.body), loop).result() or next()
 
-    def _notices(self, request: BoltRequest | AsyncBoltRequest) -> bool:
+    def _note_request(self, request: BoltRequest | AsyncBoltRequest) -> bool:
         """Note that Slack gets through. Return whether the request is of a kind that may concern an ask."""
         if not self.loop:
             return False

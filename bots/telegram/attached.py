@@ -17,7 +17,7 @@ from yourcall.bots.telegram import payloads
 from yourcall.bots.telegram.base import BaseTelegramBot
 from yourcall.bots.telegram.config import TelegramConfig
 from yourcall.bots.telegram.errors import as_bot_errors
-from yourcall.bots.telegram.turns import AnyApplication, Turns
+from yourcall.bots.telegram.host_queue import AnyApplication, HostQueue
 from yourcall.desk import Desk, Reaction
 from yourcall.errors import Unavailable
 from yourcall.model.buttons import Button
@@ -50,7 +50,7 @@ class AttachedTelegramBot(AttachedBot, BaseTelegramBot):
             )
         )
         self._application = application
-        self._turns = Turns(application)
+        self._queue = HostQueue(application)
         self._handler = TypeHandler(object, self._on_update, block=True)
 
     async def start(self, desk: Desk[Bot, Tap | Reply]) -> None:
@@ -73,17 +73,17 @@ class AttachedTelegramBot(AttachedBot, BaseTelegramBot):
             if info.allowed_updates and telegram.Update.CALLBACK_QUERY not in info.allowed_updates:
                 log.warning("No tap can arrive: add callback_query to the application's allowed_updates")
                 return False
-            if not (info.pending_update_count or self._turns.has_backlog):
+            if not (info.pending_update_count or self._queue.has_backlog):
                 return True
             await asyncio.sleep(_RECHECK_S)
 
     @asynccontextmanager
     async def waiting(self) -> AsyncIterator[None]:
-        async with super().waiting(), self._turns.waiting():
+        async with super().waiting(), self._queue.waiting():
             yield
 
     async def _on_update(self, update: object, _: Any) -> None:
-        await self._turns.begin()
+        await self._queue.begin()
         if not isinstance(update, telegram.Update):
             return
         if update.message and update.message.migrate_to_chat_id:

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from aiohttp.web import RouteDef
 
     from yourcall.bots.telegram.connection import Poller
-    from yourcall.bots.telegram.turns import AnyApplication
+    from yourcall.bots.telegram.host_queue import AnyApplication
 
 
 class TelegramBot(BaseTelegramBot):

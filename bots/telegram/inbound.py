@@ -72,7 +72,7 @@ class Inbound:
     async def _on_tap(self, query: telegram.CallbackQuery) -> None:
         card, notice = query.message, None
         if query.from_user.is_bot:
-            notice = self._say(payloads.person(query.from_user), "anonymous")
+            notice = self._translate(payloads.person(query.from_user), "anonymous")
         elif card:
             person = await self._person(query.from_user, card.chat)
             tap = Tap(person, payloads.message(card), query.data or "")
@@ -109,7 +109,7 @@ class Inbound:
             return
         if payloads.is_anonymous(written):
             person = payloads.person(written.from_user)
-            self._bot.tell(person, message, Reaction(self._say(person, "anonymous")))
+            self._bot.tell(person, message, Reaction(self._translate(person, "anonymous")))
             return
         person = await self._person(written.from_user, written.chat)
         reply = payloads.reply(written, person, text, addressed=to_us, edited=edited)
@@ -128,12 +128,12 @@ class Inbound:
             return
         if command != "/pending":
             destination = f"{SCHEME}:{chat_address(message.chat, message.thread)}"
-            greeting = self._say(person, "hello" if direct else "hello_group", chat=destination)
+            greeting = self._translate(person, "hello" if direct else "hello_group", chat=destination)
             self._bot.tell(person, message, Reaction(greeting))
         elif payloads.is_anonymous(written):
-            self._bot.tell(person, message, Reaction(self._say(person, "anonymous")))
+            self._bot.tell(person, message, Reaction(self._translate(person, "anonymous")))
         elif not await pending.show(self._api, self._bot, person, message if direct else None):
-            advice = self._say(person, "start_first", bot=await self._own_name())
+            advice = self._translate(person, "start_first", bot=await self._own_name())
             self._bot.tell(person, message, Reaction(advice))
 
     async def _person(self, user: telegram.User, chat: telegram.Chat) -> Person:
@@ -157,7 +157,7 @@ class Inbound:
         """Make a call without holding up the next update."""
         self._background.spawn(_retry_or_log(call))
 
-    def _say(self, person: Person, entry: str, **blanks: object) -> str:
+    def _translate(self, person: Person, entry: str, **blanks: object) -> str:
         return translate(f"telegram.{entry}", self._bot.desk.settings.locale_for(person.locale), **blanks)
 
 

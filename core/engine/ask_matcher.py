@@ -111,8 +111,10 @@ class AskMatcher:
 
     async def _match_only_open_ask(self, bot: Bot, reply: Reply) -> Match | NoMatch:
         cards = await self._messages.open_cards(bot.identity, reply.message.chat)
+        if not cards:
+            return NoMatch.NOTHING_OPEN
         card = _only_ask(cards, reply)
-        return Match(card, loose=True) if card else NoMatch.UNCLEAR if cards else NoMatch.NOTHING_OPEN
+        return Match(card, loose=True) if card else NoMatch.UNCLEAR
 
     async def _match_in_thread(self, bot: Bot, reply: Reply, root: MessageRecord) -> Match | NoMatch:
         """A card's thread is its own until follow-up cards join it."""

@@ -195,7 +195,9 @@ class Engine:
 
     def _default_to(self) -> list[str]:
         if self._given_bots is None:
-            return self.settings.to or (["web"] if self._serving else ["console"] if in_terminal() else [])
+            if self._serving:
+                return self.settings.to or ["web"]
+            return self.settings.to or (["console"] if in_terminal() else [])
         schemes = {bot.scheme for bot in self._given_bots}
         usable = [name for name in self.settings.to or () if scheme_of(name) in schemes]
         return usable or [bot.scheme for bot in self._given_bots if bot.local or bot.hosted]

@@ -86,7 +86,10 @@ def is_likely_cut(bot: Bot, text: str) -> bool:
 
 
 def _separator_after(bot: Bot, part: str) -> str:
-    return "" if width(part) >= (bot.splits_at or 0) else "\n" if "\n" in part else " "
+    """A part of full length was cut anywhere, and a shorter one at a line break or else at a space."""
+    if width(part) >= (bot.splits_at or 0):
+        return ""
+    return "\n" if "\n" in part else " "
 
 
 class HeldTexts:

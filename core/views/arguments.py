@@ -67,13 +67,13 @@ class ArgumentsView:
             return None
         if sides[0].split() == sides[1].split():
             return None
-        return Line(Role.CODE, " → ".join(sides), self._lead(place.label, [self._say("edited")]))
+        return Line(Role.CODE, " → ".join(sides), self._lead(place.label, [self._translate("edited")]))
 
     def _long_change(self, place: _Place, old: JsonValue, new: JsonValue) -> Iterator[Line]:
         both_text = isinstance(old, str) and isinstance(new, str)
         texts = [str(v) if both_text else json.dumps(v, ensure_ascii=False, indent=2) for v in (old, new)]
         diff = diff_of_texts(texts[0], texts[1], partial(self.masker.argument, place.name), self.locale)
-        yield from self._diff(self._lead(place.label, [self._say("edited")]), diff)
+        yield from self._diff(self._lead(place.label, [self._translate("edited")]), diff)
 
     def _members(
         self, parent: _Place, args: dict[str, JsonValue], skip: Iterable[str] = ()
@@ -147,7 +147,7 @@ class ArgumentsView:
             if is_prose and (lines := prose_lines(text, Role.CONTEXT, place.label)):
                 yield from lines
                 return
-        lead = self._lead(place.label, [self._say("text")] if _could_pose(value) else [])
+        lead = self._lead(place.label, [self._translate("text")] if _could_pose(value) else [])
         yield Line(Role.CODE, self._text(place, value), lead, language=language)
 
     def _language(self, place: _Place, value: str) -> str | None:
@@ -164,7 +164,9 @@ class ArgumentsView:
     def _diff(self, label: str, diff: Diff) -> Iterator[Line]:
         # The close-ups go first, since a card that is too long keeps its beginning.
         if diff.close_ups:
-            yield Line(Role.CODE, diff.close_ups, self._lead(label, [self._say("close_up")]), language="")
+            yield Line(
+                Role.CODE, diff.close_ups, self._lead(label, [self._translate("close_up")]), language=""
+            )
         yield Line(Role.CODE, diff.text, self._lead(label, diff.notes), language=DIFF)
 
     def _text(self, place: _Place, value: str) -> str:
@@ -196,9 +198,13 @@ class ArgumentsView:
         return bool(_PLAIN_PATH.fullmatch(path)) and self._one_row(path) == path
 
     def _lead(self, label: str, notes: Sequence[str]) -> str:
-        return self._say("noted", name=label, notes=self._say("separator").join(notes)) if notes else label
+        return (
+            self._translate("noted", name=label, notes=self._translate("separator").join(notes))
+            if notes
+            else label
+        )
 
-    def _say(self, entry: str, **blanks: object) -> str:
+    def _translate(self, entry: str, **blanks: object) -> str:
         return translate(f"action.{entry}", self.locale, **blanks)
 
 

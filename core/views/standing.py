@@ -26,8 +26,12 @@ def granted_lines(ask: Ask) -> list[Line]:
     state, lines = ask.state, []
     for question in ask.request.questions if state.status is Status.ANSWERED else ():
         if (remember := question.remember) and (answer := state.answers.get(question.id)) and answer.always:
-            revoked = "revoked_by" if state.revoked_by else "revoked"
-            entry = "granted_external" if remember.external else revoked if state.revoked else "granted"
+            if remember.external:
+                entry = "granted_external"
+            elif state.revoked:
+                entry = "revoked_by" if state.revoked_by else "revoked"
+            else:
+                entry = "granted"
             name = one_line(state.revoked_by.name, 80) if state.revoked_by else ""
             lines.append(_line(entry, remember, ask.locale, name=name))
     return lines
@@ -40,7 +44,10 @@ def _line(entry: str, remember: Remember, locale: Locale, **blanks: str) -> Line
 
 def _duration(seconds: float, locale: Locale) -> str:
     """It rounds up, so that a rule never outlasts what the card said."""
-    unit, size = (
-        ("days", 86400) if seconds >= 2 * 86400 else ("hours", 3600) if seconds >= 3600 else ("minutes", 60)
-    )
+    if seconds >= 2 * 86400:
+        unit, size = "days", 86400
+    elif seconds >= 3600:
+        unit, size = "hours", 3600
+    else:
+        unit, size = "minutes", 60
     return translate(f"standing.{unit}", locale, count=math.ceil(seconds / size * 10) / 10)

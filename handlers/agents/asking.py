@@ -22,11 +22,11 @@ from yourcall.handlers.agents.events import (
 )
 from yourcall.handlers.agents.options import Options
 from yourcall.handlers.agents.presence import set_away
-from yourcall.handlers.agents.requests import last_words, name_of, outcome_of, request_for
+from yourcall.handlers.agents.requests import last_message, name_of, outcome_of, request_for
 from yourcall.handlers.agents.rules import note_rule
 from yourcall.handlers.agents.terminal import POLL_S, Terminal
 from yourcall.handlers.agents.watchdog import Watchdog
-from yourcall.handlers.leaving import CommandHandler
+from yourcall.handlers.command_handler import CommandHandler
 from yourcall.handlers.piped import destinations
 from yourcall.handlers.stopping import run_until_stopped
 from yourcall.model.request import Request
@@ -47,7 +47,7 @@ class Chat:
         self.settings = Settings.load(options.env_file)
         self.agent = name_of(session, adapter.title())
 
-    def say(self, entry: str, **blanks: str) -> str:
+    def text(self, entry: str, **blanks: str) -> str:
         """Return an entry of hook.toml in the chat's language."""
         with self.settings.texts.in_use():
             return translate(f"hook.{entry}", self.settings.locale, **blanks)
@@ -67,7 +67,7 @@ class Chat:
 
     def correct(self, endings: Sequence[Ending]) -> None:
         """Say that answers in chat came after these endings. Their cards have closed already."""
-        self.notify(*(self.say("too_late", ending=self.say(ending)) for ending in endings))
+        self.notify(*(self.text("too_late", ending=self.text(ending)) for ending in endings))
 
 
 class Race:
@@ -84,7 +84,7 @@ class Race:
     def run(self, watchdog: Watchdog) -> None:
         """Ask, and reply through the watchdog."""
         if isinstance(self._event, TurnFinished) and not self._event.resumable:
-            self._chat.notify(last_words(self._event) or self._chat.say("finished"))
+            self._chat.notify(last_message(self._event) or self._chat.text("finished"))
             return
         try:
             run_until_stopped(self._ask_in_time(watchdog))
@@ -129,7 +129,7 @@ class Race:
                     self._take(request, result, out_of_time=time.monotonic() >= until)
                     watchdog.fallback = lambda _: self._reply()  # in case that closing down hangs or fails
             finally:
-                watchdog.wind_up()
+                watchdog.shorten_deadline()
 
     def _take(self, request: Request, result: Result, *, out_of_time: bool) -> None:
         """Keep what came of the ask. Raises YourcallError if it failed."""
@@ -178,7 +178,7 @@ class Race:
             raise
 
     async def _close(self, human: QuestionHandler, ask_id: str, otherwise: Ending) -> Result:
-        return await human.cancel(ask_id, self._chat.say(self._terminal.ending() or otherwise))
+        return await human.cancel(ask_id, self._chat.text(self._terminal.ending() or otherwise))
 
 
 def _has_same_effect(outcome: Outcome, ending: Ending) -> bool:

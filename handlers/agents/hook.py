@@ -55,7 +55,7 @@ def _answer(adapter: Adapter, options: Options, watchdog: Watchdog) -> None:
     elif event:
         with Terminal(adapter, event, options.delay) as terminal:
             watchdog.allow(options.delay)
-            if (isinstance(event, Permission) and may_be_remembered(event)) or terminal.take_turn():
+            if (isinstance(event, Permission) and may_be_remembered(event)) or terminal.let_answer_first():
                 from yourcall.handlers.agents.asking import Chat, Race
 
                 Race(Chat(adapter, event.session, options), adapter, event, terminal).run(watchdog)

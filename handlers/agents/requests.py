@@ -64,7 +64,7 @@ def request_for(event: Waiting, agent: str, settings: Settings, options: Options
     if isinstance(event, Permission):
         return read_request([_approval(event, settings.locale)], **fields)
     if isinstance(event, TurnFinished):
-        fields |= {"context": last_words(event), "remind_every": None}
+        fields |= {"context": last_message(event), "remind_every": None}
         return read_request([translate("hook.reply", settings.locale)], **fields)
     if event.asker:
         fields["context"] = translate("hook.asker", settings.locale, name=one_line(event.asker, 80))
@@ -75,7 +75,7 @@ def request_for(event: Waiting, agent: str, settings: Settings, options: Options
     return request
 
 
-def last_words(event: TurnFinished) -> str:
+def last_message(event: TurnFinished) -> str:
     """Return the agent's last message, as far as an ask can hold it."""
     return shorten(well_formed(event.message), MAX_TEXT_CHARS // 2)
 
@@ -112,14 +112,14 @@ def _approval(event: Permission, locale: Locale) -> dict[str, Any]:
 def _remember(event: Permission, locale: Locale) -> Remember | None:
     """Offer the agent's own grant if the card can state all of it, or else a rule for this very call."""
 
-    def say(words: Words) -> str:
+    def text_of(words: Words) -> str:
         return translate(words.key, locale, **words.blanks)
 
     if grant := event.grant:
-        covers = translate("hook.separator", locale).join(map(say, grant.covers))
+        covers = translate("hook.separator", locale).join(map(text_of, grant.covers))
         label = translate("hook.in_session", locale, covers=covers)
         if len(label) <= _MAX_GRANT_CHARS:
-            button = say(grant.button) if grant.button else None
+            button = text_of(grant.button) if grant.button else None
             return Remember(key=rule_key(event), label=label, external=True, button=button)
     if event.is_plan or not event.session.id:
         return None

@@ -58,7 +58,7 @@ class Terminal:
     def __exit__(self, *_: object) -> None:
         self._awaited.release()
 
-    def take_turn(self) -> bool:
+    def let_answer_first(self) -> bool:
         """Let the terminal have the event first. Returns whether the chat is needed after that."""
         if isinstance(self._event, TurnFinished):
             return is_away()

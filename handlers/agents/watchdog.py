@@ -68,9 +68,9 @@ class Watchdog:
             if output and not self._replied:
                 print(json.dumps(output), flush=True)
             self._replied = True
-        self.wind_up()
+        self.shorten_deadline()
 
-    def wind_up(self) -> None:
+    def shorten_deadline(self) -> None:
         """Bring the deadline forward, since nothing is left to wait for."""
         self._deadline = min(self._deadline, time.monotonic() + self.grace_s)
 

@@ -10,8 +10,8 @@ from typing import Any
 
 from yourcall.errors import BadInput, in_field
 from yourcall.handlers.cli.output import Exit, emit, emit_json, print_error, remark
-from yourcall.handlers.cli.running import run, warned_causes
-from yourcall.handlers.leaving import CommandHandler
+from yourcall.handlers.cli.running import run, unreported
+from yourcall.handlers.command_handler import CommandHandler
 from yourcall.handlers.stopping import lease_for
 from yourcall.model.approvals import APPROVAL_ID
 from yourcall.model.chat import scheme_of
@@ -34,7 +34,7 @@ _OUTCOMES = {
 
 
 class _Timing(Section):
-    """How long a wait lasts before a terminal is warned_causes where the question is."""
+    """How long a wait lasts before a terminal is told where the question is."""
 
     waiting_notice_s: float = 1.0
 
@@ -77,8 +77,7 @@ async def ask_and_wait(request: Request, settings: Settings) -> Result:
 def exit_code(request: Request, result: Result) -> Exit:
     """Return the exit code for a result, and explain on stderr anything but a plain answer."""
     if not result.complete:
-        is_new = result.error and not result.error.endswith(tuple(warned_causes))
-        print_error(f"{result.status}: {result.error if is_new else _OUTCOMES[result.status]}")
+        print_error(f"{result.status}: {unreported(result.error) or _OUTCOMES[result.status]}")
         if result.status is Status.EXPIRED and request.key and not request.retry_expired:
             print_error("this key keeps its result for a day; add --retry-expired to ask again")
         return Exit.FAILED
@@ -101,7 +100,7 @@ async def _ask_with_notice(request: Request, settings: Settings) -> Result:
     waiting = f"Waiting for an answer in {', '.join(to)}."
     if not settings.url and any(scheme_of(name) == "web" for name in to):
         waiting += " The inbox is open while `yourcall serve` runs."
-    delay_s = settings.section("timing", _Timing).waiting_notice_s
+    delay_s = settings.timing(_Timing).waiting_notice_s
     notice = asyncio.get_running_loop().call_later(delay_s, remark, waiting)
     try:
         return await ask_and_wait(request, settings)

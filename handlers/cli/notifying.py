@@ -5,8 +5,8 @@ from typing import Any
 from yourcall.handler import DELIVERY_WAIT_S
 from yourcall.handlers.cli.asking import request_fields
 from yourcall.handlers.cli.output import Exit, emit_json, print_error
-from yourcall.handlers.cli.running import run, warned_causes
-from yourcall.handlers.leaving import CommandHandler
+from yourcall.handlers.cli.running import run, unreported
+from yourcall.handlers.command_handler import CommandHandler
 from yourcall.model.request import MAX_REQUEST_BYTES
 from yourcall.model.result import Result, Status
 from yourcall.settings import Section, Settings
@@ -31,8 +31,8 @@ def notify(env_file: str | None, text: str, flags: dict[str, Any], *, as_json: b
         print_error(f"not delivered yet. It is stored, and {sender} will keep trying for a day")
     else:
         outcome = "not delivered everywhere" if result.status is Status.DELIVERED else result.status.value
-        is_new = result.error and not result.error.endswith(tuple(warned_causes))
-        print_error(f"{outcome}: {result.error}" if is_new else outcome)
+        error = unreported(result.error)
+        print_error(f"{outcome}: {error}" if error else outcome)
     return Exit.FAILED
 
 

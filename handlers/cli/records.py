@@ -9,7 +9,7 @@ from yourcall.errors import BadInput, in_field
 from yourcall.handlers.cli.output import Exit, emit, emit_json, emit_table, local_time, print_error, remark
 from yourcall.handlers.cli.record_text import tables_of
 from yourcall.handlers.cli.running import with_settings
-from yourcall.handlers.leaving import OperatorHandler
+from yourcall.handlers.command_handler import OperatorHandler
 from yourcall.model.filters import AskFilter
 from yourcall.model.result import Listed, Status
 from yourcall.reader import seconds

@@ -11,7 +11,7 @@ from yourcall.settings import Settings
 P = ParamSpec("P")
 T = TypeVar("T")
 
-warned_causes: set[str] = set()
+_warned_causes: set[str] = set()
 """The errors that the latest run has warned of, so that one met by several components is printed once."""
 
 
@@ -26,16 +26,21 @@ def run(work: Coroutine[Any, Any, T]) -> T:
     """Run a coroutine until it ends or a signal stops it, and print logged warnings on stderr."""
     log, warnings = logging.getLogger("yourcall"), _WarningPrinter(logging.WARNING)
     log.addHandler(warnings)
-    warned_causes.clear()
+    _warned_causes.clear()
     try:
         return run_until_stopped(work)
     finally:
         log.removeHandler(warnings)
 
 
+def unreported(error: str | None) -> str | None:
+    """Return a result's error, unless a warning has shown its cause already."""
+    return None if error and error.endswith(tuple(_warned_causes)) else error
+
+
 class _WarningPrinter(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         causes = {str(part) for part in record.args or () if isinstance(part, Exception)}
-        if not causes & warned_causes:
+        if not causes & _warned_causes:
             print_error(self.format(record))
-        warned_causes.update(causes)
+        _warned_causes.update(causes)

@@ -10,7 +10,7 @@ from aiohttp.typedefs import Handler, Middleware
 from yourcall.engine.engine import Engine
 from yourcall.handlers.http import health, logs, openapi
 from yourcall.handlers.http.api import Api, respond
-from yourcall.handlers.http.browsers import error_pages
+from yourcall.handlers.http.error_pages import error_pages
 from yourcall.handlers.http.mcp import McpEndpoint
 from yourcall.handlers.http.metrics import Metrics
 from yourcall.handlers.http.stalls import STALL_TIMEOUT_S, AnonymousUploads, drop_stalled_bodies

@@ -151,11 +151,8 @@ def _weekdays(which: str, weekday: int, today: date) -> list[date]:
 
 def _days(text: str, today: date) -> list[date]:
     start = datetime(today.year, today.month, today.day)
-    if (
-        moment := _relative(text, start)
-        if re.fullmatch(_NAMED_DAY, text)
-        else read_offset(text, _DAYS, start)
-    ):
+    moment = _relative(text, start) if re.fullmatch(_NAMED_DAY, text) else read_offset(text, _DAYS, start)
+    if moment:
         return [moment.date()]
     if found := re.fullmatch(r"(\d\d?)([-/.])(\d\d?)(?:\2(\d\d|\d{4}))?", text):
         first, second, year = int(found[1]), int(found[3]), found[4]

@@ -6,10 +6,8 @@ from decimal import Decimal
 
 from pydantic import JsonValue
 
-from yourcall.model.values.agreement import read_agreement
 from yourcall.model.values.amounts import read_amount
 from yourcall.model.values.bounds import needs_zone
-from yourcall.model.values.chatter import is_chatter
 from yourcall.model.values.choices import described_choice, short_names
 from yourcall.model.values.days import spell_out
 from yourcall.model.values.hours import UNCLEAR_HOUR, read_hour
@@ -18,6 +16,7 @@ from yourcall.model.values.numbers import read_boolean, truth
 from yourcall.model.values.parsing import parse
 from yourcall.model.values.phones import read_said_phone
 from yourcall.model.values.rules import AnswerRules
+from yourcall.model.values.small_talk import is_small_talk
 from yourcall.model.values.speech import (
     MAX_SAID_CHARS,
     Readings,
@@ -29,6 +28,7 @@ from yourcall.model.values.speech import (
     without_hedges,
 )
 from yourcall.model.values.typed import Ambiguous, BadReply, bad, phrase, trim
+from yourcall.model.values.yes_no import read_yes_or_no
 
 MAX_READINGS = 8
 
@@ -55,7 +55,7 @@ def is_clean(question: AnswerRules, text: str) -> bool:
 def is_bare(text: str) -> bool:
     """Whether a reply that took inference is a value alone, unlike "we have 3" or "sounds good"."""
     text = without_courtesy(tidy(text))
-    return truth(text) is not None or (without_filler(text) == text and not read_agreement(text, ""))
+    return truth(text) is not None or (without_filler(text) == text and not read_yes_or_no(text, ""))
 
 
 def interpret(question: AnswerRules, text: str, situation: Situation) -> JsonValue:
@@ -66,7 +66,7 @@ def interpret(question: AnswerRules, text: str, situation: Situation) -> JsonVal
     if len(text) > MAX_SAID_CHARS or (is_clean(question, text) and not _is_open(question, text, situation)):
         return parse(question, text)
     said = spell_out(tidy(text))
-    if is_chatter(said, _asked(question)) or is_chatter(without_courtesy(said), _asked(question)):
+    if is_small_talk(said, _asked(question)) or is_small_talk(without_courtesy(said), _asked(question)):
         return parse(question, text)
     found = _read(question, said, situation)
     # The correction of a date-time may hold just one of its halves.
@@ -119,7 +119,7 @@ def interpret_choice(question: AnswerRules, text: str, situation: Situation) -> 
         meanings = [truth(min(short_names(option.label), key=len, default="")) for option in question.options]
     if not (meanings.count(True) == meanings.count(False) == 1):
         return None
-    said = read_agreement(tidy(text), question.question)
+    said = read_yes_or_no(tidy(text), question.question)
     if not said.sure:
         raise Ambiguous(phrase("which_option"))
     return meanings.index(said.values[0]) if said else None

@@ -45,9 +45,8 @@ def read_moment(text: str, situation: Situation, *, zoned: bool) -> Readings[dat
     """Read tidy text as a day and a time. They have a zone if the text names one, or if `zoned` is set."""
     if text in ("now", "right now", "现在"):
         text = "in 0 minutes"
-    if later := read_offset(
-        text, _HOURS, datetime.fromtimestamp(situation.now // 60 * 60, UTC).replace(tzinfo=None)
-    ):
+    this_minute = datetime.fromtimestamp(situation.now // 60 * 60, UTC).replace(tzinfo=None)
+    if later := read_offset(text, _HOURS, this_minute):
         later = later.replace(tzinfo=UTC).astimezone(ZoneInfo(situation.zone) if situation.zone else UTC)
         return Readings([_fixed(later) if zoned or not situation.zone else later.replace(tzinfo=None)])
     if named := re.search(_ZONE, text):

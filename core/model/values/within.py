@@ -6,11 +6,11 @@ Those words could mean anything, so the value is never taken. It is offered, for
 import re
 from collections.abc import Iterator
 
-from yourcall.model.values.chatter import is_chatter
 from yourcall.model.values.days import spell_out
 from yourcall.model.values.interpreting import only_reading, readings_of
 from yourcall.model.values.moments import WORD
 from yourcall.model.values.rules import AnswerRules
+from yourcall.model.values.small_talk import is_small_talk
 from yourcall.model.values.speech import MAX_SAID_CHARS, Readings, Situation, tidy, without_hedges
 from yourcall.model.values.typed import Ambiguous, BadReply, phrase
 
@@ -31,7 +31,7 @@ def offer_within(question: AnswerRules, text: str, situation: Situation, refusal
         return refusal
     said = without_hedges(spell_out(tidy(text)))
     try:
-        for before, value, after in () if is_chatter(said, question.question) else _cuts(said):
+        for before, value, after in () if is_small_talk(said, question.question) else _cuts(said):
             if found := readings_of(question, value, situation):
                 # A word after a number may change what it counts, as in "2 more" and "50 off".
                 is_counted = question.type in ("integer", "number") and not re.match(_VERB, after)

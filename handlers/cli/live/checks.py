@@ -24,33 +24,33 @@ _STACKED = 3
 
 
 async def _notice(session: Session) -> None:
-    notice_id = await session.notify(session.say("notice"))
+    notice_id = await session.notify(session.text("notice"))
     await session.delivery(notice_id, session.wait_s)
     await session.human.wait(notice_id, session.wait_s)
     await session.check_destinations(notice_id)
 
 
 async def _choice(session: Session) -> None:
-    question = _choosing(session, session.say("choice"), "good", "bad")
-    _expect_good(await session.ask(question, context=session.say("choice_seen")))
+    question = _choosing(session, session.text("choice"), "good", "bad")
+    _expect_good(await session.ask(question, context=session.text("choice_seen")))
 
 
 async def _multi_select(session: Session) -> None:
-    question = _colours(session, session.say("multi_select")) | {"multi_select": True}
-    _expect(await session.ask(question, context=session.say("multi_select_seen")), ["red", "blue"])
+    question = _colours(session, session.text("multi_select")) | {"multi_select": True}
+    _expect(await session.ask(question, context=session.text("multi_select_seen")), ["red", "blue"])
 
 
 async def _typed_text(session: Session) -> None:
-    question = {"id": "q", "question": session.say("text")}
-    result = await session.ask(question, context=session.say("text_seen"))
-    if fold(result.values["q"]).replace(" ", "") != fold(session.say("words")).replace(" ", ""):
+    question = {"id": "q", "question": session.text("text")}
+    result = await session.ask(question, context=session.text("text_seen"))
+    if fold(result.values["q"]).replace(" ", "") != fold(session.text("words")).replace(" ", ""):
         raise Failed("the text that came is not the one that was asked for")
 
 
 async def _edited_approval(session: Session) -> None:
     action = {"name": "example", "args": {"change": _DIFF, "copies": 1}, "show": {"change": "diff"}}
-    question = _approval(session.say("editing")) | {"action": action}
-    result = await session.ask(question, context=session.say("editing_seen"), timeout=2 * session.wait_s)
+    question = _approval(session.text("editing")) | {"action": action}
+    result = await session.ask(question, context=session.text("editing_seen"), timeout=2 * session.wait_s)
     if result.approved:
         raise NotTested("it was approved without an edit")
     if result.details["q"].args != {"change": _DIFF, "copies": 2}:
@@ -59,28 +59,28 @@ async def _edited_approval(session: Session) -> None:
 
 async def _long_text(session: Session) -> None:
     middle = _LONG_LINES // 2
-    rows = (f"{n:3} {session.say('blue' if n == middle else 'filler')}" for n in range(1, _LONG_LINES + 1))
-    question = _colours(session, session.say("long_text", line=middle))
+    rows = (f"{n:3} {session.text('blue' if n == middle else 'filler')}" for n in range(1, _LONG_LINES + 1))
+    question = _colours(session, session.text("long_text", line=middle))
     context = "\n".join(["```", *rows, "```"])
     _expect(await session.ask(question, context=context, timeout=2 * session.wait_s), "blue")
 
 
 async def _attachment(session: Session) -> None:
     files = [
-        {"name": "colour.txt", "text": session.say("red")},
+        {"name": "colour.txt", "text": session.text("red")},
         {"name": "square.png", "base64": _GREEN_SQUARE},
     ]
-    question = _colours(session, session.say("attachment"))
-    _expect(await session.ask(question, context=session.say("attachment_seen"), attachments=files), "red")
+    question = _colours(session, session.text("attachment"))
+    _expect(await session.ask(question, context=session.text("attachment_seen"), attachments=files), "red")
 
 
 async def _always_allow(session: Session) -> None:
-    remember = {"key": f"doctor-{secrets.token_hex(8)}", "label": session.say("rule"), "seconds": _RULE_S}
-    granted = await session.ask(_approval(session.say("always_allow")) | {"remember": remember})
+    remember = {"key": f"doctor-{secrets.token_hex(8)}", "label": session.text("rule"), "seconds": _RULE_S}
+    granted = await session.ask(_approval(session.text("always_allow")) | {"remember": remember})
     if not granted.details["q"].always:
         raise NotTested("it was approved only once")
-    session.granting = granted.id
-    again = await session.submit(_approval(session.say("covered")) | {"remember": remember})
+    session.rule_id = granted.id
+    again = await session.submit(_approval(session.text("covered")) | {"remember": remember})
     detail = (await session.human.wait(again, 0)).details.get("q")
     if not (detail and detail.source is Source.REMEMBERED):
         if "revoked" in await session.trail(granted.id):
@@ -89,20 +89,20 @@ async def _always_allow(session: Session) -> None:
 
 
 async def _revoke(session: Session) -> None:
-    if not session.granting:
+    if not session.rule_id:
         raise NotTested("nothing was always allowed")
     began = time.monotonic()
-    while "revoked" not in await session.trail(session.granting):
+    while "revoked" not in await session.trail(session.rule_id):
         if time.monotonic() - began > session.wait_s:
             raise NotTested("no tap came")
         await asyncio.sleep(POLL_S)
     session.answered_s = time.monotonic() - began
-    if any(rule.id == session.granting for rule in await session.human.rules()):
+    if any(rule.id == session.rule_id for rule in await session.human.rules()):
         raise Failed("the rule is still in force")
 
 
 async def _reminder(session: Session) -> None:
-    question = _choosing(session, session.say("reminder"), "good", "bad")
+    question = _choosing(session, session.text("reminder"), "good", "bad")
     result = await session.ask(question, remind_every=session.wait_s / 5)
     _expect_good(result)
     if "extended" not in await session.trail(result.id):
@@ -115,7 +115,7 @@ async def _stack(session: Session) -> None:
         raise NotTested("this platform has no stacks")
     if not session.human.settings.pacing:
         raise NotTested("there are no stacks with YOURCALL_PACING=off")
-    question = _approval(session.say("stack", count=_STACKED))
+    question = _approval(session.text("stack", count=_STACKED))
     actions = ({"name": "example", "args": {"number": number + 1}} for number in range(_STACKED))
     ids = await asyncio.gather(
         *(session.submit(question | {"action": each}, together=True) for each in actions)
@@ -129,7 +129,7 @@ async def _stack(session: Session) -> None:
 async def _closed_cards(session: Session) -> None:
     if not session.people:
         raise NotTested("no card was answered")
-    _expect_good(await session.ask(_choosing(session, session.say("closing"), "good", "bad")))
+    _expect_good(await session.ask(_choosing(session, session.text("closing"), "good", "bad")))
 
 
 CHECKS: dict[str, Check] = {
@@ -149,7 +149,7 @@ CHECKS: dict[str, Check] = {
 
 
 def _choosing(session: Session, question: str, *values: str) -> dict[str, object]:
-    options = [{"label": session.say(value), "value": value} for value in values]
+    options = [{"label": session.text(value), "value": value} for value in values]
     return {"id": "q", "question": question, "options": options, "allow_other": False}
 
 

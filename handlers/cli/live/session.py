@@ -44,7 +44,7 @@ class Session:
         self.people: set[str] = set()  # who have answered
         self.posted_s: float | None = None
         self.answered_s: float | None = None
-        self.granting: str | None = None  # the ask on which Always allow was tapped
+        self.rule_id: str | None = None  # the ask on which Always allow was tapped
         self._to = to
         self._submitted: list[asyncio.Future[Result]] = []
         self._withdrawn = 0
@@ -65,7 +65,7 @@ class Session:
         """Start the timings afresh."""
         self.posted_s = self.answered_s = None
 
-    def say(self, entry: str, **blanks: object) -> str:
+    def text(self, entry: str, **blanks: object) -> str:
         """Return an entry of live.toml, with the labels of the buttons that it names."""
         locale = self.human.settings.locale
         labels = {name: translate(f"{topic}.{name}", locale) for topic in _LABELS for name in _LABELS[topic]}
@@ -138,7 +138,7 @@ class Session:
         """Close the cards that are still open."""
         while self._withdrawn < len(self._submitted):
             if ask_id := await self._id_of(self._submitted[self._withdrawn]):
-                await self.human.cancel(ask_id, self.say("over"))
+                await self.human.cancel(ask_id, self.text("over"))
             self._withdrawn += 1
 
     async def clean_up(self) -> None:

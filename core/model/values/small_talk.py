@@ -15,7 +15,7 @@ _BEFORE_NO_AMOUNT = (
 )
 
 
-def is_chatter(text: str, question: str) -> bool:
+def is_small_talk(text: str, question: str) -> bool:
     """Whether tidy text is such as "one moment" or "hello 3". The question may show that it is meant."""
     if re.fullmatch(_SAYING, text) or (re.fullmatch(_WAIT, text) and not asks_for_duration(question)):
         return True

@@ -20,7 +20,7 @@ _PARTICLES = "[的了啊呀哦啦哒嘞滴呢]"
 _IDIOMS = "no problem|no worries|why not|not a problem|i don't mind|no objections?|没问题|没意见"
 
 
-def read_agreement(text: str, question: str) -> Readings[bool]:
+def read_yes_or_no(text: str, question: str) -> Readings[bool]:
     """Read tidy text that is nothing but words for yes, or nothing but words for no, and courtesies."""
     if (said := truth(text)) is not None:
         return Readings([said])

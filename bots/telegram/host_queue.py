@@ -32,7 +32,7 @@ class _Turn:
     yielded: asyncio.Event = field(default_factory=asyncio.Event)  # it is over, or has begun to wait
 
 
-class Turns:
+class HostQueue:
     """Keeps an application's updates moving while its handlers wait for asks."""
 
     def __init__(self, application: AnyApplication) -> None:
