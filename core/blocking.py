@@ -19,8 +19,8 @@ from yourcall.handler import (
     announce,
     depends_on_this_loop,
 )
+from yourcall.model.questions import RememberSpec
 from yourcall.model.result import Result, Status
-from yourcall.model.standing import RememberSpec
 from yourcall.reader import read_request
 from yourcall.sharing import SharedHandler, shared_if_possible
 from yourcall.util.loop_thread import LoopThread

@@ -17,10 +17,10 @@ from pydantic_core import PydanticSerializationError, to_jsonable_python
 from yourcall.engine.service import AskService, Connect, all_records
 from yourcall.errors import BadInput, YourcallError, in_field
 from yourcall.model.approvals import APPROVAL_ID
+from yourcall.model.questions import RememberSpec
 from yourcall.model.record import Record
 from yourcall.model.request import Request
 from yourcall.model.result import Entry, ListedRule, NotAnswered, Page, Result, Status
-from yourcall.model.standing import RememberSpec
 from yourcall.reader import read_notice, read_request
 from yourcall.reader.filters import read_filter
 from yourcall.settings import OwnTexts, Settings, as_texts

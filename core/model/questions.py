@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Annotated, Any, Self
 
 from pydantic import (
@@ -141,6 +141,10 @@ class Remember(Model):
         if isinstance(fields, bool):
             raise ValueError("give a key, which names what Always allow is to cover")
         return {"key": fields} if isinstance(fields, str) else fields
+
+
+RememberSpec = Remember | Mapping[str, Any] | str | None
+"""An approval's `remember`: its fields, or only its key."""
 
 
 class Question(Model):

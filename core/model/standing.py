@@ -7,12 +7,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from yourcall.model.chat import Person
-from yourcall.model.questions import Question, Remember
+from yourcall.model.questions import Question, RememberSpec
 from yourcall.model.result import Status
 from yourcall.model.state import Ask
-
-RememberSpec = Remember | Mapping[str, Any] | str | None
-"""An approval's `remember`: its fields, or only its key."""
 
 RememberCalls = RememberSpec | bool | Callable[[str, Mapping[str, Any]], RememberSpec | bool]
 """The same for a tool. True covers the same arguments, and a function decides from the name and arguments."""

@@ -18,6 +18,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     _prepare_process()
     words = sys.argv[1:]
     if (at := _command_index(words)) is not None and words[at] in _SENDING_COMMANDS:
+        # These end soon, and make fewer objects than this on the way to a card.
+        gc.set_threshold(200_000)
         return run_detachable(lambda: _run(words))
     return _run(words)
 
