@@ -48,7 +48,7 @@ class SlackConfig(Section):
     @property
     def proxy(self) -> str | None:
         """The proxy through which the API is reached, if any."""
-        from yourcall.util.network import proxy_for  # it loads aiohttp, which is slow
+        from yourcall.util.network import proxy_for  # it loads urllib.request, which is slow
 
         return proxy_for(self.api_url)
 

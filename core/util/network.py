@@ -1,18 +1,20 @@
-"""The HTTP session for every outgoing call: a bot's, the thin client's and the core's own."""
+"""The proxy and the certificates for every outgoing call, and the HTTP session for a bot's and the core's."""
 
 import os
 import socket
 import ssl
 from functools import cache
+from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 from urllib.request import getproxies, proxy_bypass
 
-import aiohttp
 from pydantic_core import to_json
-from yarl import URL
 
 from yourcall.errors import BadInput
 from yourcall.util.forking import close_in_children
+
+if TYPE_CHECKING:
+    import aiohttp
 
 
 def proxy_for(url: str) -> str | None:
@@ -33,18 +35,21 @@ def proxy_for(url: str) -> str | None:
     return proxy
 
 
-def session_for(url: str, *, seconds: float, use_proxy: bool = True) -> aiohttp.ClientSession:
+def session_for(url: str, *, seconds: float) -> "aiohttp.ClientSession":
     """A session for calls to this URL's host, each of which may take `seconds`.
 
     Give credentials with each request: aiohttp sends a session's own headers to the proxy too.
     """
-    proxy = proxy_for(url) if use_proxy else None
-    cert_file = os.environ.get("SSL_CERT_FILE") if url.lower().startswith("https:") else None
+    import aiohttp
+
+    proxy = proxy_for(url)
+    # aiohttp makes its context when it is imported, which may be before the program has set the variable.
+    has_own_ca = url.lower().startswith("https:") and os.environ.get("SSL_CERT_FILE")
     return aiohttp.ClientSession(
         # No cap: the core paces calls, and a poll or a form must not queue behind stalled posts.
         connector=aiohttp.TCPConnector(
             limit=0,
-            ssl=_tls_context(cert_file) if cert_file else True,
+            ssl=tls_context() if has_own_ca else True,
             socket_factory=lambda address: close_in_children(socket.socket(*address[:3])),
         ),
         cookie_jar=aiohttp.DummyCookieJar(),
@@ -54,7 +59,14 @@ def session_for(url: str, *, seconds: float, use_proxy: bool = True) -> aiohttp.
     )
 
 
+def tls_context() -> ssl.SSLContext:
+    """The context that trusts the system's certificates, or those that SSL_CERT_FILE names now."""
+    return _tls_context(os.environ.get("SSL_CERT_FILE"))
+
+
 def _is_http_url(text: str) -> bool:
+    from yarl import URL
+
     try:
         url = URL(text)
     except ValueError:
@@ -64,9 +76,6 @@ def _is_http_url(text: str) -> bool:
 
 
 @cache
-def _tls_context(cert_file: str) -> ssl.SSLContext:
-    """One context for each value of SSL_CERT_FILE, which OpenSSL reads for itself.
-
-    aiohttp makes its own when it is imported, which may be before the program has set the variable.
-    """
+def _tls_context(cert_file: str | None) -> ssl.SSLContext:
+    """One context for each value of SSL_CERT_FILE, which OpenSSL reads for itself."""
     return ssl.create_default_context()

@@ -1,43 +1,35 @@
 """The thin client: an `AskService` whose asks live on the server at YOURCALL_URL."""
 
 import asyncio
-import io
 import math
-import os
 import random
+import re
 import secrets
-import socket
-import ssl
 from time import monotonic
 from typing import Self, TypeVar
-from urllib.parse import urlencode
+from urllib.parse import urlencode, urlsplit
 
-import aiohttp
 from cachetools import FIFOCache
 from pydantic import BaseModel, ValidationError
 from pydantic_core import to_json
-from yarl import URL
 
 from yourcall.errors import BadInput, NotFound, TooLarge, Unavailable, YourcallError
-from yourcall.handlers.http.descriptors import allow_many_sockets
+from yourcall.handlers.http.transport import Disconnected, NotConnected, NotHttp, Transport
 from yourcall.handlers.http.wire import KINDS, Problem, RuleList, Trail, Unauthorized
 from yourcall.model.filters import AskFilter
 from yourcall.model.record import Record, RecordPage
-from yourcall.model.request import MAX_REQUEST_BYTES, Request
+from yourcall.model.request import Request
 from yourcall.model.result import Entry, ListedRule, Page, Result, Status
 from yourcall.reader import notices
 from yourcall.reader.attachments import as_json
 from yourcall.settings import Section, Settings
-from yourcall.util.network import session_for
 from yourcall.util.tasks import backoff
 
 Reply = TypeVar("Reply", bound=BaseModel)
 
 _RESPONSE_TIMEOUT_S = 30.0  # before it stores an ask, the server may consult the extractor
-_CONNECT_TIMEOUT_S = 5.0
 _SLOWEST_UPLOAD_BYTES_PER_S = 100_000
 _MAX_DEADLINES = 10_000
-_FEW_CONNECTIONS = 100
 
 
 class ClientTiming(Section):
@@ -71,23 +63,19 @@ class Client:
             "content-type": "application/json",
             "user-agent": "yourcall",
         }
-        self._base = _parse_url(self._url)
-        self._in_flight = 0
+        self._base = _encoded_url(self._url)
         self._reached = False
         self._closed = False
         self._down_since: float | None = None
         self._deadlines: FIFOCache[str, float] = FIFOCache(_MAX_DEADLINES)
 
     async def __aenter__(self) -> Self:
-        # A proxy could read the token in a plain HTTP request.
-        self._session = session_for(
-            self._url, seconds=_RESPONSE_TIMEOUT_S, use_proxy=self._base.scheme == "https"
-        )
+        self._transport = Transport(self._base)
         return self
 
     async def __aexit__(self, *_: object) -> None:
         self._closed = True
-        await self._session.close()
+        await self._transport.close()
 
     async def submit(self, request: Request) -> Result:
         result = await self._post(self._with_defaults(request))
@@ -211,24 +199,17 @@ class Client:
         return answer
 
     async def _send(self, method: str, target: str, body: bytes, timeout: float) -> tuple[int, bytes]:
-        self._in_flight += 1
-        if self._in_flight > _FEW_CONNECTIONS:
-            allow_many_sockets()
+        unanswered_s = self._timing.client_unanswered_s
         try:
-            async with self._session.request(
-                method,
-                self._url + target,
-                # aiohttp sends a stream in pieces, so that a long one does not hold up the loop.
-                data=io.BytesIO(body) if len(body) > MAX_REQUEST_BYTES else body or None,
-                headers=self._headers,
-                allow_redirects=False,
-                timeout=aiohttp.ClientTimeout(total=timeout, connect=_CONNECT_TIMEOUT_S),
-            ) as response:
-                return response.status, await response.read()
-        except (aiohttp.ClientError, OSError) as error:
-            raise self._from_transport(error, timeout) from None
-        finally:
-            self._in_flight -= 1
+            return await self._transport.send(method, target, self._headers, body, timeout)
+        except NotConnected as why:
+            raise self._unreachable(str(why), self._timing.client_refused_s) from None
+        except NotHttp:
+            raise self._wrong_url("it does not speak HTTP") from None
+        except TimeoutError:
+            raise self._unreachable(f"it did not answer within {timeout:.0f} s", unanswered_s) from None
+        except (Disconnected, OSError):
+            raise self._unreachable("the connection was closed", unanswered_s) from None
 
     def _check_response(self, status: int, body: bytes) -> bytes:
         if 200 <= status < 300:
@@ -246,25 +227,6 @@ class Client:
         if status >= 500:
             raise Unavailable(problem.error)
         raise self._wrong_url(f"HTTP {status}")
-
-    def _from_transport(self, error: Exception, timeout: float) -> YourcallError:
-        refused_s, unanswered_s = self._timing.client_refused_s, self._timing.client_unanswered_s
-        match error:
-            case aiohttp.InvalidURL():
-                return self._wrong_url("no host can have that name")
-            case aiohttp.ClientHttpProxyError():
-                return self._unreachable(f"HTTPS_PROXY answered '{error.status}'", refused_s)
-            case aiohttp.ClientConnectorError():
-                at_proxy = (error.host, error.port) != (self._base.raw_host, self._base.port)
-                where = "HTTPS_PROXY: " if at_proxy else ""
-                return self._unreachable(where + _describe(error.os_error), refused_s)
-            case aiohttp.ConnectionTimeoutError():
-                return self._unreachable("the connection timed out", refused_s)
-            case TimeoutError():
-                return self._unreachable(f"it did not answer within {timeout:.0f} s", unanswered_s)
-            case aiohttp.ClientResponseError():
-                return self._wrong_url("it does not speak HTTP")
-        return self._unreachable("the connection was closed", unanswered_s)
 
     def _from_proxy(self, status: int) -> YourcallError:
         if status == 413:
@@ -289,14 +251,21 @@ class Client:
         return BadInput(f"{self._url} is not the address of a yourcall server ({why})", field="YOURCALL_URL")
 
 
-def _parse_url(text: str) -> URL:
+def _encoded_url(text: str) -> str:
+    """Check the server's address, and return it as it is sent."""
     try:
-        url = URL(text)
+        url = urlsplit(text)
+        if not url.hostname or any(sign in url.netloc for sign in "@ ") or url.query or url.fragment:
+            raise ValueError("it must be a plain address, such as https://ask.example.com")
+        if url.port == 0 or not all(url.hostname.rstrip(".").split(".")):
+            raise ValueError("no server can have that address")
+        if re.fullmatch("[!-~]+", text):
+            return text
+        from yarl import URL
+
+        return str(URL(text))
     except ValueError as error:
         raise BadInput.within("YOURCALL_URL", error) from None
-    if not url.host or any(sign in url.raw_authority for sign in "@ ") or url.query_string or url.fragment:
-        raise BadInput("it must be a plain address, such as https://ask.example.com", field="YOURCALL_URL")
-    return url
 
 
 def _token(settings: Settings) -> str:
@@ -305,8 +274,8 @@ def _token(settings: Settings) -> str:
             "the server at YOURCALL_URL needs one. Make one there with `yourcall token`",
             field="YOURCALL_API_TOKEN",
         )
-    token = settings.api_token.get_secret_value()
-    if not (token.isascii() and token.isprintable()):
+    token = settings.api_token.get_secret_value().strip()
+    if not (token and token.isascii() and token.isprintable()):
         raise Unauthorized("it has characters that no token has; copy it again", field="YOURCALL_API_TOKEN")
     return token
 
@@ -325,18 +294,3 @@ def _list_query(wanted: AskFilter, after: str | None, limit: int) -> str:
 def _retry_delay_s(failures: int) -> float:
     # Uneven, so that a thousand waiters do not all return in the same instant.
     return backoff(failures, max_s=2) * random.uniform(0.25, 0.5)
-
-
-def _describe(error: OSError) -> str:
-    match error:
-        case ssl.SSLCertVerificationError():
-            return f"its certificate is not trusted ({error.verify_message}); SSL_CERT_FILE names your own CA"
-        case ssl.SSLError():
-            return "it does not speak TLS"
-        case socket.gaierror():
-            return "no host has that name"
-        case TimeoutError():
-            return "the connection timed out"
-        case OSError(errno=int(number)):
-            return os.strerror(number).lower()
-    return str(error) or "the connection failed"

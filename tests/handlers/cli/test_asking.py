@@ -245,7 +245,10 @@ async def test_the_thin_client_reads_stdin_and_imports_nothing_heavy(environment
         imported = {line.rpartition("|")[2].strip() for line in err.decode().splitlines()}
         assert "yourcall.handler" in imported
         assert not imported & {
-            "aiohttp.web",
+            "aiohttp",
+            "yarl",
+            "urllib.request",
+            "yourcall.model.state",
             "telegram",
             "slack_sdk",
             "sqlite3",

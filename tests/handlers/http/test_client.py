@@ -1,6 +1,9 @@
 import asyncio
+import os
+import stat
 from contextlib import asynccontextmanager, suppress
 
+import psutil
 import pytest
 
 from tests.handlers.http.conftest import REGION, eventually
@@ -183,6 +186,33 @@ async def test_closing_the_client_ends_its_waits(server):
     await server.waiting(0)
 
 
+async def test_closing_the_client_ends_a_handshake(server):
+    accepted = asyncio.Queue()
+    async with await asyncio.start_server(lambda *ends: accepted.put_nowait(ends), "127.0.0.1", 0) as silent:
+        async with server.client(url=f"https://127.0.0.1:{silent.sockets[0].getsockname()[1]}") as client:
+            listing = asyncio.create_task(client.asks())
+            reader, writer = await accepted.get()
+            await reader.read(1)
+        with pytest.raises(Unavailable, match="shutting down"):
+            await listing
+        writer.close()
+
+
+async def test_calls_share_a_connection_which_a_forked_child_does_not_hold(server):
+    def connections():
+        return [one.fd for one in psutil.Process().net_connections() if one.raddr[1:] == (server.port,)]
+
+    async with server.client(url=f"HTTP://localhost:{server.port}") as client:
+        for _ in range(3):
+            await client.asks()
+        [descriptor] = connections()
+        if not (child := os.fork()):
+            os._exit(stat.S_ISSOCK(os.fstat(descriptor).st_mode))
+        assert os.waitpid(child, 0)[1] == 0
+        await client.asks()
+        assert connections() == [descriptor]
+
+
 async def test_a_wrong_url_or_token_is_named(server):
     with reserve_port() as unused:
         nothing = f"http://127.0.0.1:{unused.getsockname()[1]}"
@@ -193,6 +223,9 @@ async def test_a_wrong_url_or_token_is_named(server):
             ({"url": f"{server.url}/v1"}, BadInput, "YOURCALL_URL: .* not the address of a yourcall server"),
             ({"url": "http://me:hunter2@127.0.0.1"}, BadInput, "YOURCALL_URL: it must be a plain address"),
             ({"url": "http://127.0.0.1:port"}, BadInput, "YOURCALL_URL: .*[Pp]ort"),
+            ({"url": "http://a..b"}, BadInput, "YOURCALL_URL: no server can have that address"),
+            ({"url": f"{server.url}/问 a"}, BadInput, "not the address of a yourcall server .HTTP 404"),
+            ({"url": nothing.replace("127.0.0.1", "localhost")}, Unavailable, "connection refused"),
             ({"url": server.url.replace("http", "https")}, Unavailable, "does not speak TLS"),
             ({"url": nothing}, Unavailable, "connection refused. Check YOURCALL_URL"),
         ]:

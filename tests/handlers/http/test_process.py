@@ -26,7 +26,7 @@ async def main():
         waits = asyncio.gather(*(human.wait(ask.id) for _ in range(1000)))
         print(ask.id, flush=True)
         print(*{result.status for result in await waits}, threading.active_count())
-    print(*{"aiohttp.web", "slack_sdk", "sqlite3", "telegram", "yourcall.engine.engine"} & set(sys.modules))
+    print(*{"aiohttp", "slack_sdk", "sqlite3", "telegram", "yourcall.engine.engine"} & set(sys.modules))
 
 resource.setrlimit(resource.RLIMIT_NOFILE, (256, resource.getrlimit(resource.RLIMIT_NOFILE)[1]))
 asyncio.run(main())
