@@ -10,7 +10,7 @@ from typing import Any
 
 from yourcall.errors import BadInput, in_field
 from yourcall.handlers.cli.output import Exit, emit, emit_json, print_error, remark
-from yourcall.handlers.cli.running import run, unreported
+from yourcall.handlers.cli.running import run, unless_warned
 from yourcall.handlers.command_handler import CommandHandler
 from yourcall.handlers.stopping import lease_for
 from yourcall.model.approvals import APPROVAL_ID
@@ -77,7 +77,7 @@ async def ask_and_wait(request: Request, settings: Settings) -> Result:
 def exit_code(request: Request, result: Result) -> Exit:
     """Return the exit code for a result, and explain on stderr anything but a plain answer."""
     if not result.complete:
-        print_error(f"{result.status}: {unreported(result.error) or _OUTCOMES[result.status]}")
+        print_error(f"{result.status}: {unless_warned(result.error) or _OUTCOMES[result.status]}")
         if result.status is Status.EXPIRED and request.key and not request.retry_expired:
             print_error("this key keeps its result for a day; add --retry-expired to ask again")
         return Exit.FAILED

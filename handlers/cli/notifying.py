@@ -5,7 +5,7 @@ from typing import Any
 from yourcall.handler import DELIVERY_WAIT_S
 from yourcall.handlers.cli.asking import request_fields
 from yourcall.handlers.cli.output import Exit, emit_json, print_error
-from yourcall.handlers.cli.running import run, unreported
+from yourcall.handlers.cli.running import run, unless_warned
 from yourcall.handlers.command_handler import CommandHandler
 from yourcall.model.request import MAX_REQUEST_BYTES
 from yourcall.model.result import Result, Status
@@ -31,7 +31,7 @@ def notify(env_file: str | None, text: str, flags: dict[str, Any], *, as_json: b
         print_error(f"not delivered yet. It is stored, and {sender} will keep trying for a day")
     else:
         outcome = "not delivered everywhere" if result.status is Status.DELIVERED else result.status.value
-        error = unreported(result.error)
+        error = unless_warned(result.error)
         print_error(f"{outcome}: {error}" if error else outcome)
     return Exit.FAILED
 

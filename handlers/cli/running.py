@@ -33,7 +33,7 @@ def run(work: Coroutine[Any, Any, T]) -> T:
         log.removeHandler(warnings)
 
 
-def unreported(error: str | None) -> str | None:
+def unless_warned(error: str | None) -> str | None:
     """Return a result's error, unless a warning has shown its cause already."""
     return None if error and error.endswith(tuple(_warned_causes)) else error
 
