@@ -75,9 +75,9 @@ class Inbox:
         waiting: dict[str, OpenDelivery] = {}
         verdicts: dict[object, bool] = {}
         for delivery in await self._store.inboxes.open_deliveries(bot.identity):
-            if (kind := _kind(delivery, person)) not in verdicts:
-                verdicts[kind] = await self._awaits(viewer, person, delivery)
-            if verdicts[kind]:
+            if (key := _visibility_key(delivery, person)) not in verdicts:
+                verdicts[key] = await self._awaits(viewer, person, delivery)
+            if verdicts[key]:
                 waiting.setdefault(delivery.ask_id, delivery)
         items = []
         for delivery in list(waiting.values())[:limit]:
@@ -151,8 +151,8 @@ class Inbox:
         return next((record.message for record in cards), None)
 
 
-def _kind(delivery: OpenDelivery, person: Person) -> object:
-    """Deliveries of one kind all wait for the person, or none does, so only one of their asks is read."""
+def _visibility_key(delivery: OpenDelivery, person: Person) -> object:
+    """Deliveries with one key all wait for the person, or none does, so only one of their asks is read."""
     if person.id in (*split_names(delivery.requester), *split_names(delivery.voted)):
         return delivery
     return delivery.destination, delivery.chat, delivery.owner, delivery.allowed

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 
 from yourcall.bot import Bot, BotError
@@ -93,10 +94,8 @@ async def available_bots(schemes: Iterable[str], bot_for: BotFor) -> dict[str, B
     """Return the bots of those of the schemes that this process is set up for."""
     bots = {}
     for scheme in set(schemes):
-        try:
+        with suppress(BadInput):
             bots[scheme] = await bot_for(scheme)
-        except BadInput:
-            continue
     return bots
 
 

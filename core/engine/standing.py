@@ -1,6 +1,7 @@
 """Finds the standing approvals that cover an ask, and applies a new one to the asks that are waiting."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from yourcall.bot import Bot
 from yourcall.engine.rosters import GroupReader, Rosters
@@ -17,6 +18,13 @@ from yourcall.store.updater import AskUpdater
 from yourcall.util.clock import Clock
 from yourcall.util.masking import mask
 from yourcall.views.results import to_datetime
+
+
+class _Checked(NamedTuple):
+    """An ask's rules that still apply, or the event that ends them because their person lost the right."""
+
+    rules: list[Rule]
+    lapse: Revoked | None = None
 
 
 class StandingApprovals:
@@ -40,9 +48,9 @@ class StandingApprovals:
         found, groups = [], groups or GroupReader()
         for key in keys:
             for ask_id in await self._store.rules.with_key(owner, key, self._clock.now()):
-                rules, ended = await self._rules_of(ask_id, groups)
-                if ended:
-                    await self._updater.apply(ask_id, ended)
+                rules, lapse = await self._rules_of(ask_id, groups)
+                if lapse:
+                    await self._updater.apply(ask_id, lapse)
                 found += [
                     rule for rule in rules if rule.key == key and scheme_of(rule.person.id) in by_scheme
                 ]
@@ -78,7 +86,7 @@ class StandingApprovals:
                 uses=uses,
             )
             for (ask_id, key), uses in (await self._store.rules.uses(owner, self._clock.now())).items()
-            for rule in (await self._rules_of(ask_id, groups, despite_doubt=True))[0]
+            for rule in (await self._rules_of(ask_id, groups, despite_doubt=True)).rules
             if rule.key == key
         ]
 
@@ -86,24 +94,22 @@ class StandingApprovals:
         """Revoke every rule whose person has lost the right to give it."""
         groups = GroupReader()
         for ask_id, _ in await self._store.rules.uses(None, self._clock.now()):
-            if ended := (await self._rules_of(ask_id, groups))[1]:
-                await self._updater.apply(ask_id, ended)
+            if lapse := (await self._rules_of(ask_id, groups)).lapse:
+                await self._updater.apply(ask_id, lapse)
 
-    async def _rules_of(
-        self, ask_id: str, groups: GroupReader, *, despite_doubt: bool = False
-    ) -> tuple[list[Rule], Revoked | None]:
-        """An ask's rules if their person may still answer it, or, if they surely may not, their end."""
+    async def _rules_of(self, ask_id: str, groups: GroupReader, *, despite_doubt: bool = False) -> _Checked:
+        """Check that the person who gave an ask's rules may still answer it."""
         ask = await self._store.asks.get(ask_id)
         if not (ask and (rules := rules_of(ask))):
-            return [], None
+            return _Checked([])
         person, roster = rules[0].person, await self._rosters.of(ask.request, groups)
         if roster.is_revoked(person.id):
-            return [], Revoked("sign_in_revoked")
+            return _Checked([], Revoked("sign_in_revoked"))
         if may_answer(ask.request, person, roster):
-            return rules, None
+            return _Checked(rules)
         if roster.doubt_about(person.id):
-            return rules if despite_doubt else [], None
-        return [], Revoked("left_group")
+            return _Checked(rules if despite_doubt else [])
+        return _Checked([], Revoked("left_group"))
 
 
 def _would_see(rule: Rule, request: Request, bot: Bot, roster: Roster) -> bool:

@@ -11,8 +11,9 @@ from datetime import datetime
 
 from yourcall.engine.service import all_records
 from yourcall.handlers.cli.output import Exit
-from yourcall.handlers.cli.records import read_flags, read_only_service
+from yourcall.handlers.cli.records import read_flags
 from yourcall.handlers.cli.running import with_settings
+from yourcall.handlers.cli.services import read_only_service
 from yourcall.model.approvals import Decision
 from yourcall.model.record import Approval, Record
 from yourcall.settings import Settings
@@ -108,7 +109,9 @@ _COLUMNS: dict[str, Callable[[Record], str | None]] = {
     "outcome": lambda record: record.outcome,
     "settled_at": lambda record: _time(record.settled_at),
     "approved_by": _each(_approvers),
-    "rejected_by": _each(lambda record, one: _names(record, one.by if one.decision == "reject" else ())),
+    "rejected_by": _each(
+        lambda record, one: _names(record, one.by if one.decision is Decision.REJECT else ())
+    ),
     "reason": _each(lambda _, approval: approval.reason),
     "edited_by": _each(lambda record, approval: _names(record, approval.edited_by)),
     "changes": _each(lambda _, one: _json({name: dict(change) for name, change in one.changes.items()})),

@@ -1,21 +1,18 @@
 """`list`, `show`, `cancel` and `prune`. Embedded they see every ask; under YOURCALL_URL, the token's own."""
 
 import time
-from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager
+from collections.abc import Mapping
 
-from yourcall.engine.service import AskService
 from yourcall.errors import BadInput, in_field
 from yourcall.handlers.cli.output import Exit, emit, emit_json, emit_table, local_time, print_error, remark
 from yourcall.handlers.cli.record_text import tables_of
 from yourcall.handlers.cli.running import with_settings
-from yourcall.handlers.command_handler import OperatorHandler
+from yourcall.handlers.cli.services import acting_service, read_only_service
 from yourcall.model.filters import AskFilter
 from yourcall.model.result import Listed, Status
 from yourcall.reader import seconds
 from yourcall.reader.filters import read_filter
 from yourcall.settings import Settings
-from yourcall.util import plugins
 from yourcall.util.text import one_line
 
 _PAGE_SIZE = 100
@@ -95,26 +92,6 @@ async def prune(settings: Settings, older_than: str) -> Exit:
         count = await store.asks.prune(time.time() - age)
     emit(f"Deleted {count:,} settled {'ask' if count == 1 else 'asks'}.")
     return Exit.OK
-
-
-@asynccontextmanager
-async def read_only_service(settings: Settings) -> AsyncIterator[AskService]:
-    """Open the server's service, or else one for every token's asks that starts no bot."""
-    if settings.url:
-        async with plugins.load("clients", "http")(settings) as client:
-            yield client
-        return
-    from yourcall.engine.engine import Engine
-
-    async with Engine.read_only(settings) as service:
-        yield service
-
-
-@asynccontextmanager
-async def acting_service(settings: Settings) -> AsyncIterator[AskService]:
-    """The same with the bots started, because no other process may be running to edit the cards."""
-    async with OperatorHandler(settings=settings) as human:
-        yield human.service
 
 
 def read_flags(filters: Mapping[str, object]) -> AskFilter:

@@ -2,8 +2,8 @@
 
 from yourcall.errors import BadInput, NotFound
 from yourcall.handlers.cli.output import Exit, emit_json, emit_table, local_time, remark
-from yourcall.handlers.cli.records import acting_service, read_only_service
 from yourcall.handlers.cli.running import with_settings
+from yourcall.handlers.cli.services import acting_service, read_only_service
 from yourcall.model.result import ListedRule
 from yourcall.settings import Settings
 from yourcall.util.masking import mask

@@ -15,7 +15,7 @@ from tests.simulators.telegram import TelegramSimulator
 from yourcall import Settings
 from yourcall.handlers.cli.live.checks import CHECKS
 from yourcall.handlers.cli.live.report import Report
-from yourcall.handlers.cli.records import read_only_service
+from yourcall.handlers.cli.services import read_only_service
 
 UNPACED = dict.fromkeys(CHECKS, "ok") | {"Stack": "not tested"}
 
