@@ -9,7 +9,7 @@ from pydantic import JsonValue
 from yourcall.errors import in_field
 from yourcall.model import values
 from yourcall.model.questions import MAX_OPTIONS, MAX_TEXT_CHARS, Question
-from yourcall.model.values.typed import check_depth
+from yourcall.model.values.base import check_depth
 from yourcall.util.masking import mask
 from yourcall.util.text import fold
 

@@ -10,7 +10,7 @@ from pydantic.json_schema import SkipJsonSchema
 from yourcall.errors import BadInput, in_field
 from yourcall.model.attachments import MAX_ATTACHMENTS, Attachment, Upload
 from yourcall.model.questions import MAX_QUESTIONS, Model, Question, Text, is_unset, refuse_repeats
-from yourcall.model.values.typed import check_depth
+from yourcall.model.values.base import check_depth
 from yourcall.util.text import fold
 from yourcall.util.translations import Locale, language_tag
 from yourcall.util.zones import zone_name

@@ -3,8 +3,8 @@
 import re
 
 from yourcall.errors import BadInput
+from yourcall.model.values.base import to_half_width
 from yourcall.model.values.numbers import read_number
-from yourcall.model.values.typed import to_half_width
 
 _UNITS = {
     spelling: size

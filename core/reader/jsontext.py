@@ -12,7 +12,7 @@ from pydantic import BaseModel
 from yourcall.errors import BadInput, TooLarge
 from yourcall.model.attachments import MAX_ATTACHED_BYTES
 from yourcall.model.request import MAX_REQUEST_BYTES
-from yourcall.model.values.typed import MAX_DEPTH, check_depth, trim
+from yourcall.model.values.base import MAX_DEPTH, check_depth, trim
 
 # "[urgent] Deploy?" and "{name} or not?" are questions, not broken JSON.
 _OPENING = re.compile(r"""(?:```(?:json)?\s*)?(?:\{\s*["'}]|\[\s*(?:[{"']|\[\s*[{"]|\]$))""")

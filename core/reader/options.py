@@ -6,7 +6,7 @@ from typing import Any
 
 from yourcall.errors import BadInput
 from yourcall.model.questions import MAX_OPTIONS, Option, Question
-from yourcall.model.values.typed import trim
+from yourcall.model.values.base import trim
 from yourcall.reader.jsontext import decoded, load_json
 from yourcall.reader.spelling import Vocabulary, first, name_key, text_in, unwrapped
 from yourcall.util.text import fold

@@ -12,8 +12,8 @@ from yourcall.errors import BadInput, in_field
 from yourcall.model.approvals import STOCK_QUESTIONS
 from yourcall.model.questions import MAX_QUESTIONS, Action, Option, Question
 from yourcall.model.request import Request
+from yourcall.model.values.base import BadReply, check_depth
 from yourcall.model.values.numbers import read_boolean
-from yourcall.model.values.typed import BadReply, check_depth
 from yourcall.reader.attachments import NAMES
 from yourcall.reader.durations import seconds
 from yourcall.reader.jsontext import decoded, is_prose

@@ -3,6 +3,7 @@
 `parse` is strict, and is for values that a program gives. `interpret` and `find_fields` read what people say.
 """
 
+from yourcall.model.values.base import MAX_TEXT_CHARS, Ambiguous, BadReply, as_text
 from yourcall.model.values.bounds import check_bounds, check_count, hint
 from yourcall.model.values.choices import named_choices
 from yourcall.model.values.interpreting import interpret, interpret_choice, is_bare, is_clean
@@ -10,7 +11,6 @@ from yourcall.model.values.parsing import parse, parse_like
 from yourcall.model.values.patterns import check_pattern, takes_ordinary
 from yourcall.model.values.sentences import find_fields
 from yourcall.model.values.speech import Situation
-from yourcall.model.values.typed import MAX_TEXT_CHARS, Ambiguous, BadReply, as_text
 from yourcall.model.values.within import offer_within
 
 __all__ = [

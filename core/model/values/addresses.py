@@ -3,7 +3,7 @@
 import re
 from urllib.parse import urlsplit
 
-from yourcall.model.values.typed import bad, to_half_width
+from yourcall.model.values.base import bad, to_half_width
 
 _MAX_EMAIL_CHARS = 254
 _ATOM = r"[\w!#$%&'*+/=?^`{|}~-]+"

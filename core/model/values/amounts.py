@@ -3,10 +3,10 @@
 import re
 from decimal import Decimal
 
+from yourcall.model.values.base import BadReply, bad
 from yourcall.model.values.numbers import read_number
 from yourcall.model.values.numerals import decimals_to_digits, to_digits
 from yourcall.model.values.speech import Readings, alternatives
-from yourcall.model.values.typed import BadReply, bad
 from yourcall.model.values.units import Fit, fit_of
 
 _MULTIPLIERS = {

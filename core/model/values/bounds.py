@@ -5,12 +5,12 @@ from datetime import date, datetime, time
 from typing import Any
 
 from yourcall.errors import BadInput, in_field
+from yourcall.model.values.base import BadReply, as_text, bad, phrase
 from yourcall.model.values.dates import read_date, read_datetime
 from yourcall.model.values.numbers import read_number
 from yourcall.model.values.patterns import check_pattern, example_of, takes_ordinary
 from yourcall.model.values.rules import AnswerRules
 from yourcall.model.values.times import read_time, time_text
-from yourcall.model.values.typed import BadReply, as_text, bad, phrase
 from yourcall.util.translations import Phrase
 
 Ordered = int | float | date | time

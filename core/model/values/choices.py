@@ -4,11 +4,11 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
+from yourcall.model.values.base import Ambiguous, BadReply, phrase, to_half_width, trim
 from yourcall.model.values.numbers import read_boolean, read_number, truth
 from yourcall.model.values.numerals import to_digits
 from yourcall.model.values.rules import AnswerRules
 from yourcall.model.values.speech import tidy, without_courtesy
-from yourcall.model.values.typed import Ambiguous, BadReply, phrase, to_half_width, trim
 from yourcall.util.text import fold
 from yourcall.util.translations import Locale, bare_word, current_texts
 

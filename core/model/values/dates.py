@@ -3,9 +3,9 @@
 import re
 from datetime import date, datetime
 
+from yourcall.model.values.base import bad, to_half_width
 from yourcall.model.values.numerals import to_digits
 from yourcall.model.values.times import CLOCK, time_in
-from yourcall.model.values.typed import bad, to_half_width
 
 _MAX_DATE_CHARS = 100
 _MONTH_NAMES = "january february march april may june july august september october november december"

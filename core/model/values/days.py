@@ -8,10 +8,10 @@ import re
 from contextlib import suppress
 from datetime import date, datetime, timedelta
 
+from yourcall.model.values.base import BadReply, bad
 from yourcall.model.values.dates import MONTHS, read_date, split_weekday
 from yourcall.model.values.numerals import to_digits
 from yourcall.model.values.speech import Readings, alternatives
-from yourcall.model.values.typed import BadReply, bad
 
 _RECENT = timedelta(days=60)  # a day without a year that has passed so lately may be the one that is meant
 _NAMED_DAY = "today|tomorrow|yesterday|day after tomorrow|day before yesterday|[今明昨]天|大?[前后]天"

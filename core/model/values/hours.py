@@ -3,10 +3,10 @@
 import re
 from datetime import time
 
+from yourcall.model.values.base import BadReply
 from yourcall.model.values.numerals import to_digits
 from yourcall.model.values.speech import Readings, alternatives
 from yourcall.model.values.times import CLOCK, time_in
-from yourcall.model.values.typed import BadReply
 
 UNCLEAR_HOUR = r"1[01]:\d\d"
 """A pattern for the times that are written alike on the 12-hour and the 24-hour clock."""

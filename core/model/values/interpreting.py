@@ -7,6 +7,7 @@ from decimal import Decimal
 from pydantic import JsonValue
 
 from yourcall.model.values.amounts import read_amount
+from yourcall.model.values.base import Ambiguous, BadReply, bad, phrase, trim
 from yourcall.model.values.bounds import needs_zone
 from yourcall.model.values.choices import described_choice, short_names
 from yourcall.model.values.days import spell_out
@@ -27,7 +28,6 @@ from yourcall.model.values.speech import (
     without_filler,
     without_hedges,
 )
-from yourcall.model.values.typed import Ambiguous, BadReply, bad, phrase, trim
 from yourcall.model.values.yes_no import read_yes_or_no
 
 MAX_READINGS = 8

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from datetime import UTC, date, datetime, time, timedelta, timezone
 from zoneinfo import ZoneInfo
 
+from yourcall.model.values.base import BadReply
 from yourcall.model.values.days import read_day, read_offset
 from yourcall.model.values.hours import read_hour
 from yourcall.model.values.numerals import CHINESE_NUMERALS
 from yourcall.model.values.speech import Readings, Situation
-from yourcall.model.values.typed import BadReply
 
 WORD = rf"""(?x) (?:星期|周|礼拜)[一二三四五六日天末] | [{CHINESE_NUMERALS}]+
     | (?: [a-z\d+] | (?<=\w)[.:/'-](?=[a-z\d]) | (?<=\d),(?=\d{{3}}) )+ | \S"""

@@ -3,8 +3,8 @@
 import math
 import re
 
+from yourcall.model.values.base import bad, to_half_width
 from yourcall.model.values.numerals import to_digits
-from yourcall.model.values.typed import bad, to_half_width
 
 _MAX_NUMBER_CHARS = 100
 _MAX_EXACT_FLOAT = 2**53

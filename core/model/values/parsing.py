@@ -10,6 +10,7 @@ from pydantic import JsonValue
 from pydantic_core import from_json
 
 from yourcall.model.values.addresses import read_email, read_uri
+from yourcall.model.values.base import MAX_TEXT_CHARS, BadReply, bad, check_depth, to_half_width, trim
 from yourcall.model.values.bounds import Ordered, check_length, check_value
 from yourcall.model.values.dates import read_date, read_datetime
 from yourcall.model.values.numbers import read_boolean, read_integer, read_number
@@ -17,7 +18,6 @@ from yourcall.model.values.patterns import match_pattern
 from yourcall.model.values.phones import read_phone
 from yourcall.model.values.rules import AnswerRules
 from yourcall.model.values.times import read_time, time_text
-from yourcall.model.values.typed import MAX_TEXT_CHARS, BadReply, bad, check_depth, to_half_width, trim
 
 _ORDERED: dict[str, Callable[[str], Ordered]] = {
     "integer": read_integer,

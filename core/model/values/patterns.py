@@ -8,7 +8,7 @@ from itertools import cycle, islice
 
 from pydantic_core import SchemaError, SchemaValidator, core_schema
 
-from yourcall.model.values.typed import bad, to_half_width
+from yourcall.model.values.base import bad, to_half_width
 
 MAX_PATTERN_CHARS = 1000
 

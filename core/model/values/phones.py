@@ -2,8 +2,8 @@
 
 import re
 
+from yourcall.model.values.base import bad, to_half_width
 from yourcall.model.values.speech import Readings
-from yourcall.model.values.typed import bad, to_half_width
 
 # phonenumbers would also spell out letters, and drop an extension or a second number.
 _PHONE = r"(?:tel:)?\(?\+?\d[\d ().-]{4,28}\d"

@@ -11,6 +11,7 @@ from functools import cache
 
 from pydantic import JsonValue
 
+from yourcall.model.values.base import BadReply
 from yourcall.model.values.choices import short_names
 from yourcall.model.values.days import spell_out
 from yourcall.model.values.interpreting import only_reading, readings_of
@@ -27,7 +28,6 @@ from yourcall.model.values.speech import (
     tidy,
     without_hedges,
 )
-from yourcall.model.values.typed import BadReply
 
 _MAX_VALUE_WORDS = 10
 _MAX_VALUES = 8

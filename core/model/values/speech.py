@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta, timezone
 from typing import Generic, TypeVar
 from zoneinfo import ZoneInfo
 
-from yourcall.model.values.typed import to_half_width
+from yourcall.model.values.base import to_half_width
 
 T = TypeVar("T", covariant=True)
 

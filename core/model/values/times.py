@@ -3,8 +3,8 @@
 import re
 from datetime import UTC, time, timedelta, timezone
 
+from yourcall.model.values.base import bad, to_half_width
 from yourcall.model.values.numerals import to_digits
-from yourcall.model.values.typed import bad, to_half_width
 
 _MAX_TIME_CHARS = 50
 CLOCK = r"""

@@ -6,13 +6,13 @@ Those words could mean anything, so the value is never taken. It is offered, for
 import re
 from collections.abc import Iterator
 
+from yourcall.model.values.base import Ambiguous, BadReply, phrase
 from yourcall.model.values.days import spell_out
 from yourcall.model.values.interpreting import only_reading, readings_of
 from yourcall.model.values.moments import WORD
 from yourcall.model.values.rules import AnswerRules
 from yourcall.model.values.small_talk import is_small_talk
 from yourcall.model.values.speech import MAX_SAID_CHARS, Readings, Situation, tidy, without_hedges
-from yourcall.model.values.typed import Ambiguous, BadReply, phrase
 
 _MAX_WORDS = 14
 _NOT_UNDERSTOOD = {f"values.not_{kind}" for kind in ("integer", "number", "date", "time", "datetime")}
