@@ -1,6 +1,7 @@
 """Fills in where an ask goes and who may answer, and refuses what could never be answered safely."""
 
 import asyncio
+import re
 from collections.abc import Collection
 from typing import NamedTuple
 
@@ -153,6 +154,9 @@ async def _read_requester(given: list[str], bot_for: BotFor) -> tuple[list[str],
     for person in given:
         bot = bots.get(scheme := scheme_of(person))
         try:
+            # Without its bot nothing else reads the name, and the second person could then approve.
+            if re.search(r"[\s;；、|]\w+[:：]", person):
+                raise BadInput("this is more than one name: use commas")
             if not (bot or scheme in plugins.installed("bots")):
                 raise BadInput(
                     f"unknown kind of person; the kinds are {', '.join(sorted(plugins.installed('bots')))}"

@@ -8,6 +8,7 @@ import aiohttp
 import pytest
 
 from tests.bots.web.conftest import DEPLOY, serve, site  # noqa: F401
+from yourcall import BadInput
 from yourcall.bot import Message, Person, Tap
 from yourcall.handlers.cli import main
 from yourcall.model.buttons import Button, ButtonAction
@@ -67,3 +68,9 @@ async def test_a_new_sign_in_does_not_bring_back_a_revoked_persons_standing_appr
     assert await asyncio.to_thread(main, ["person", "revoke", "ana"]) == 0
     await site.secret("ana")
     assert not (await site.result(await site.ask(remembered))).approved
+
+
+@pytest.mark.parametrize("names", ["slack:U1 web:ana", "slack:U1;web:ana", "telegram:7、web:ana"])
+async def test_a_requesters_ids_without_their_commas_are_refused(site, call, names):
+    with pytest.raises(BadInput, match=r"requester: .* use commas"):
+        await site.ask(DEPLOY, requester=names)
