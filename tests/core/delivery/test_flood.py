@@ -33,14 +33,18 @@ async def flood(simulator, environment, other_token, other_agent, at_once):
                     await engine_of(human).service(other_token).submit(approval)
                 await asyncio.sleep(0.49)
                 await clock.advance(0.49)
-            return list(calls)
+            during = list(calls)
+            for _ in range(60):
+                await asyncio.sleep(2)
+                await clock.advance(2)
+            return during, [message.text for message in platform.messages if message.buttons]
 
 
 @pytest.mark.parametrize("max_stack", [3, 1], indirect=True)  # small stacks take fewer asks to flood
 @pytest.mark.parametrize("simulator", [SlackSimulator, TelegramSimulator])
 @pytest.mark.parametrize(("token", "agent"), [("ci", None), ("default", "deployer")])
 def test_a_flood_wastes_no_turn_and_starves_nobody(simulator, token, agent, environment, max_stack, caplog):
-    calls = in_virtual_time(flood(simulator, environment, token, agent, at_once=max_stack))
+    calls, still_open = in_virtual_time(flood(simulator, environment, token, agent, at_once=max_stack))
 
     # Slack limits posts and edits apart; Telegram counts them together.
     paced = [call for call in calls if not call.edits or simulator is TelegramSimulator]
@@ -48,4 +52,5 @@ def test_a_flood_wastes_no_turn_and_starves_nobody(simulator, token, agent, envi
     assert len(paced) >= 56
     assert any("Ship it?" in text for text in since_approval[:2])
     assert sum("Expired" in call.text for call in calls if call.after_approval) >= 5
+    assert ["Ship it?" in text for text in still_open] == [True]
     assert "backlog of" in caplog.text

@@ -13,8 +13,9 @@ import pytest
 from yarl import URL
 
 from tests.core.store.samples import add, eventually
+from tests.docs import examples
 from tests.postgres import Cluster, cluster, programs
-from tests.processes import program
+from tests.processes import program, yourcall
 from yourcall.errors import BadInput, Unavailable
 
 
@@ -40,6 +41,14 @@ async def test_a_url_that_psql_takes_works(postgres, open_store, query):
     url = f"{postgres}?{query}"
     subprocess.run([programs() / "psql", "-Xc", "SELECT", url], check=True, capture_output=True)
     assert await add(await open_store(url))
+
+
+async def test_the_manuals_url_for_a_schema_also_works_with_psql_and_pg_dump(postgres, open_store):
+    (documented,) = (text for text in examples("settings.md", "text") if "search_path" in text)
+    url = f"{postgres}?{documented.strip().partition('?')[2]}"
+    subprocess.run([programs() / "psql", "-Xqc", "CREATE SCHEMA approvals", url], check=True)
+    assert await add(await open_store(url))
+    assert b"CREATE TABLE approvals.asks" in subprocess.check_output([programs() / "pg_dump", url])
 
 
 @pytest.mark.parametrize(
@@ -107,6 +116,12 @@ async def test_a_pool_in_transaction_mode_is_named(postgres, open_store, folder,
             await client.wait()  # the pool now has two connections to choose from
         with pytest.raises(Unavailable, match="a pool in transaction mode"):
             await open_store(url)
+
+
+async def test_doctor_names_such_a_pool(postgres, folder):
+    async with pgbouncer(postgres, folder, "pool_mode = transaction") as url:
+        code, out, _ = await yourcall("doctor", env={"YOURCALL_DATABASE": url, "YOURCALL_TO": "console"})
+    assert code == 1 and "a pool in transaction mode" in out
 
 
 async def test_a_pool_in_session_mode_works(postgres, open_store, folder):

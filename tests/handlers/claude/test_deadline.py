@@ -2,13 +2,17 @@
 
 import asyncio
 import json
+import shlex
 import signal
 import sys
 
 import pytest
 
+from tests.docs import examples
 from tests.handlers.claude.events import asking, event, requesting
 from tests.processes import running, yourcall
+from yourcall.handlers.agents.options import parse
+from yourcall.handlers.agents.watchdog import GRACE_S
 
 ASK = {"hookEventName": "PreToolUse", "permissionDecision": "ask"}
 GATE = requesting("PreToolUse")
@@ -51,6 +55,14 @@ def reply_in(done):
 async def test_a_hang_ends_in_the_terminal(fault, given, reply):
     done = await yourcall(command=hook_with(fault), env={"YOURCALL_TO": "web"}, stdin=json.dumps(given))
     assert reply_in(done) == reply and "deadline" in done.err
+
+
+def test_the_manuals_gate_ends_within_30_seconds_of_its_question_and_before_claude_code_ends_it():
+    (group,) = json.loads(examples("coding-agents.md", "json")[0])["hooks"]["PreToolUse"]
+    (hook,) = group["hooks"]
+    options = parse(shlex.split(hook["command"])[2:])
+    question_s = options.delay + options.timeout if options.timeout else options.limit
+    assert question_s + GRACE_S < min(question_s + 30, hook.get("timeout", 600))
 
 
 async def test_a_stdin_that_never_ends():

@@ -22,6 +22,8 @@ STALL_S = 0.3
 AGENT = f"Authorization: Bearer {TOKEN}"
 PATHS = (
     "/v1/asks",
+    "/v1/notices",
+    "/mcp",
     "/slack/events",
     "/telegram/webhook",
     "/sign-in/x",
