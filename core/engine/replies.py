@@ -83,6 +83,8 @@ class ReplyHandler:
                 return await self._take_matched(bot, reply, match)
             if match is NoMatch.UNKNOWN and not (reply.direct or reply.addressed):
                 return Reaction()
+            if match is NoMatch.UNCLEAR and await self._is_more_talk_under_stack(bot, reply):
+                return Reaction()
             await self._ignore_later_parts(bot, reply)
             return self._notice(reply, match.value)
 
@@ -124,6 +126,18 @@ class ReplyHandler:
             await self._ignore_later_parts(bot, reply)
             return await self._offer(bot, reply, held, Phrase(f"notice.{reason}"))
         return await self._apply(bot, reply.message, ask.id, typed, record)
+
+    async def _is_more_talk_under_stack(self, bot: Bot, reply: Reply) -> bool:
+        """Whether its writer has been told already that a stack's shared thread takes no answers."""
+        if not (reply.to and _is_discussion(bot, reply)) or reply.addressed or read_command(reply.text):
+            return False
+        stack = await self._store.messages.get(bot.identity, reply.message.chat, reply.to)
+        if not (stack and stack.place):
+            return False
+        held = HeldText(reply.person, reply.text, stack.ask_id, step=0)
+        if told := await self._held.mark_told(bot, reply.message.chat, held, NoMatch.UNCLEAR.value):
+            await self._store.write(told)
+        return not told
 
     async def _reason_to_confirm(self, bot: Bot, reply: Reply, ask: Ask, typed: Typed) -> str | None:
         """Why a text may not be what its writer wants the agent to get, as the name of a notice."""

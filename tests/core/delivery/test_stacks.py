@@ -302,3 +302,14 @@ async def test_the_largest_stacks_stay_within_the_limits_whatever_their_outcomes
         await asyncio.sleep(10)
     assert not any(message.buttons for message in s.chat.messages)
     assert s.chat.calls[POST[type(s.chat)]] == len(s.chat.messages)
+
+
+async def test_talk_in_a_stacks_shared_thread_answers_nothing_and_is_told_so_once(slack, start):
+    ann, human = slack.person("Ann"), await start(slack, pacing="on", to=slack.shared, allow="anyone")
+    asked = await asyncio.gather(*(human.submit([refund(order)], together=True) for order in range(3)))
+    stack = await slack.card(button="Approve all 3")
+    for text in ("let me check", "the second looks odd", "yes", "/approve"):
+        await ann.reply(stack, text)
+    assert [(await human.wait(ask.id, 0)).status for ask in asked] == ["pending"] * 3
+    await human.__aexit__()
+    assert len(ann.told) == 2  # for the first remark, and for the command
