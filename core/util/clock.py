@@ -1,14 +1,16 @@
 """The time, the gaps in it, and an alarm. Tests inject `yourcall.testing.ManualClock`."""
 
+import asyncio
 import time
 from collections.abc import Awaitable, Callable
 from datetime import UTC, datetime
-from typing import Protocol
+from typing import Any, Protocol
 
 AlarmCallback = Callable[[], Awaitable[None]]
 
 _MAX_PULSE_GAP_S = 5.0
 _RECONNECT_S = 5.0
+_SCHEDULING_DELAY_S = 1.0
 
 
 class Alarm(Protocol):
@@ -64,22 +66,37 @@ class _ScheduledAlarm:
     """One APScheduler job. Deadlines live in the store, so it holds nothing that a crash could lose."""
 
     def __init__(self, callback: AlarmCallback, clock: Clock) -> None:
-        from apscheduler.schedulers.asyncio import AsyncIOScheduler
-
         self._callback = callback
         self._clock = clock
-        # By default a job is dropped if it is a second late, or if its last run has not ended.
-        self._scheduler = AsyncIOScheduler(
-            timezone=UTC, job_defaults={"misfire_grace_time": None, "max_instances": 1000}
-        )
-        self._scheduler.start()
+        self._scheduler: Any = None
+        self._scheduling: asyncio.TimerHandle | None = None
 
     def set(self, at: float) -> None:
-        from apscheduler.triggers.date import DateTrigger
-
-        trigger = DateTrigger(datetime.fromtimestamp(at - self._clock.offset, UTC), UTC)
-        self._scheduler.add_job(self._callback, trigger, id="due", replace_existing=True)
+        if self._scheduler:
+            self._schedule(at)
+            return
+        if self._scheduling:
+            self._scheduling.cancel()
+        # APScheduler is slow to load, and a command's card should not wait for it.
+        delay_s = min(at - self._clock.now(), _SCHEDULING_DELAY_S)
+        self._scheduling = asyncio.get_running_loop().call_later(delay_s, self._schedule, at)
 
     def close(self) -> None:
-        self._scheduler.remove_all_jobs()
-        self._scheduler.shutdown(wait=False)
+        if self._scheduling:
+            self._scheduling.cancel()
+        if self._scheduler:
+            self._scheduler.remove_all_jobs()
+            self._scheduler.shutdown(wait=False)
+
+    def _schedule(self, at: float) -> None:
+        from apscheduler.schedulers.asyncio import AsyncIOScheduler
+        from apscheduler.triggers.date import DateTrigger
+
+        if not self._scheduler:
+            # By default a job is dropped if it is a second late, or if its last run has not ended.
+            self._scheduler = AsyncIOScheduler(
+                timezone=UTC, job_defaults={"misfire_grace_time": None, "max_instances": 1000}
+            )
+            self._scheduler.start()
+        trigger = DateTrigger(datetime.fromtimestamp(at - self._clock.offset, UTC), UTC)
+        self._scheduler.add_job(self._callback, trigger, id="due", replace_existing=True)

@@ -1,7 +1,7 @@
 """Finds bots, guides and clients through entry points, so that the core imports none of them."""
 
 from functools import cache
-from importlib.metadata import EntryPoint, entry_points
+from importlib.metadata import EntryPoint, distribution, entry_points
 from typing import Any, Literal
 
 from yourcall.errors import BadInput
@@ -12,7 +12,9 @@ Group = Literal["bots", "guides", "clients"]
 @cache
 def installed(group: Group) -> dict[str, EntryPoint]:
     """Return the entry points of a group by name, without importing them."""
-    return {entry.name: entry for entry in entry_points(group=f"yourcall.{group}")}
+    # Only yourcall has a client, and to search every installed package takes milliseconds.
+    select = distribution("yourcall").entry_points.select if group == "clients" else entry_points
+    return {entry.name: entry for entry in select(group=f"yourcall.{group}")}
 
 
 def load(group: Group, name: str) -> Any:

@@ -3,6 +3,7 @@
 import atexit
 import gc
 import io
+import os
 import sys
 from collections.abc import Sequence
 
@@ -52,6 +53,8 @@ def _prepare_process() -> None:
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     # Either may be closed, and `print` would take a missing stderr to mean stdout.
     sys.stdout, sys.stderr = sys.stdout or io.StringIO(), sys.stderr or io.StringIO()
+    # pydantic would search every installed package for plugins, which are meant for other programs' models.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     # Imports make no garbage, and none is worth collecting on the way out.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
