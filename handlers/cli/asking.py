@@ -62,12 +62,11 @@ def approve(env_file: str | None, flags: dict[str, Any], *, as_json: bool) -> Ex
 
 async def ask_and_wait(request: Request, settings: Settings) -> Result:
     """Ask, and return the result. Without a key, the ask does not outlive this process."""
-    lease = None if request.key else request.lease or lease_for(settings, _LEASE_S)
-    leased = read_request(request, lease=lease)
-    request.release_uploads()
+    if not (request.key or request.lease):
+        request.lease = lease_for(settings, _LEASE_S)
     try:
         async with CommandHandler(settings=settings) as human:
-            return await human.ask_request(leased)
+            return await human.ask_request(request)
     except asyncio.CancelledError:
         if request.key:
             print_error("the question stays open; run this again, with the same key, to wait for it")

@@ -76,8 +76,9 @@ class Api:
         asked, translate = _read(await read_body(request), query, request.headers.get("Idempotency-Key"))
         result, is_new = await asyncio.shield(service.submit_or_join(asked))
         asked.release_uploads()  # `translate` may keep the request
-        del asked  # up to a megabyte, for each of thousands of waiting requests
-        result = await self._first_wait(request, service, result, query.wait)
+        wait = query.wait
+        del asked, query  # up to a megabyte, for each of thousands of waiting requests
+        result = await self._first_wait(request, service, result, wait)
         return respond(_translated(result, translate), 201 if is_new else 200)
 
     async def _notify(self, request: web.Request) -> web.Response:

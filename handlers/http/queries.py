@@ -26,7 +26,7 @@ class Query(BaseModel):
     """Base of the query strings. It refuses unknown parameters."""
 
     # Ignoring `?allow=` or `?timeout=` would ask something other than what was meant.
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, defer_build=True)
 
     @classmethod
     def of(cls, request: web.Request) -> Self:

@@ -1,6 +1,8 @@
 """`QuestionHandler`, from the agent's side, with a real store and a simulated chat."""
 
 import asyncio
+import subprocess
+import sys
 import threading
 from copy import copy
 
@@ -276,6 +278,31 @@ async def test_apscheduler_fills_in_the_default_in_real_time(chat, ann, environm
         await chat.card()
         result = await human.ask(REGION | {"default": "US"}, timeout=1, remind_every=None)
     assert (result.status, result.values) == ("defaulted", {"region": "US"})
+
+
+def test_an_alarm_loads_apscheduler_only_after_the_work_in_hand():
+    program = """
+import asyncio, sys
+from functools import partial
+from yourcall.util.clock import Clock
+
+async def main():
+    clock, fired = Clock(), asyncio.Queue()
+    alarm = clock.alarm(partial(fired.put, "fired"))
+    alarm.set(clock.now() + 600)
+    print("apscheduler" in sys.modules)
+    for _ in range(2):
+        alarm.set(clock.now())
+        print(await fired.get())
+    alarm.close()
+
+asyncio.run(main())
+"""
+    assert subprocess.check_output([sys.executable, "-c", program], text=True).split() == [
+        "False",
+        "fired",
+        "fired",
+    ]
 
 
 @pytest.mark.parametrize("inside_a_loop", [False, True])
