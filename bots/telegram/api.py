@@ -50,6 +50,7 @@ class Transport(BaseRequest):
         self._base = config.methods_url
         self._hidden = self._token.partition(":")[2]
         self._session = session_for(config.api_url, seconds=_CALL_TIMEOUT_S)
+        self._session.headers["User-Agent"] = self.USER_AGENT
 
     @property
     def read_timeout(self) -> float:
@@ -76,7 +77,6 @@ class Transport(BaseRequest):
             async with self._session.post(
                 self._base + url,
                 data=_body(request_data or RequestData()),
-                headers={"User-Agent": self.USER_AGENT},
                 timeout=aiohttp.ClientTimeout(total=seconds),
                 allow_redirects=False,
             ) as response:

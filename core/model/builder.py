@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from copy import copy
+from dataclasses import fields
+from operator import attrgetter
 
 from pydantic import JsonValue
 
@@ -15,9 +16,12 @@ from yourcall.model.events import (
 )
 from yourcall.model.questions import Question
 from yourcall.model.result import Source, Status
-from yourcall.model.state import Answer, Ask, Draft
+from yourcall.model.state import Answer, Ask, Draft, State
 from yourcall.model.values import Ambiguous, BadReply
 from yourcall.util.translations import Phrase
+
+# `copy` takes several times as long as building the object again from these.
+_STATE_FIELDS, _DRAFT_FIELDS = (attrgetter(*(field.name for field in fields(of))) for of in (State, Draft))
 
 
 def audit(type: str, person: Person | None, /, **data: JsonValue) -> AuditRecord:
@@ -60,8 +64,8 @@ class TransitionBuilder:
     """One transition, made on a private copy of the state. Its containers are replaced, never mutated."""
 
     def __init__(self, ask: Ask, now: float) -> None:
-        self.state = copy(ask.state)
-        self.state.draft = copy(ask.state.draft)
+        self.state = State(*_STATE_FIELDS(ask.state))
+        self.state.draft = Draft(*_DRAFT_FIELDS(ask.state.draft))
         self.ask = Ask(ask.id, ask.owner, ask.request, ask.created_at, self.state, ask.version + 1)
         self.request = ask.request
         self.questions = ask.request.questions

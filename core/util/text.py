@@ -3,6 +3,7 @@
 import json
 import re
 import unicodedata
+from functools import lru_cache
 
 from yourcall.util.masking import Masker
 
@@ -61,7 +62,7 @@ def columns(text: str) -> int:
 
 def shorten(text: str, limit: int) -> str:
     """At most `limit` UTF-16 units, ending in an ellipsis if anything was cut."""
-    if width(text[: limit + 1]) <= limit:
+    if 2 * len(text) <= limit or width(text[: limit + 1]) <= limit:
         return text
     return text[:limit].encode("utf-16-le")[: 2 * (limit - 1)].decode("utf-16-le", "ignore") + "…"
 
@@ -110,7 +111,13 @@ def sanitize(text: str) -> str:
 
 def one_line(text: str, limit: int) -> str:
     """Sanitize text and shorten it to one line, for a label or a title."""
-    return shorten(" ".join(sanitize(text[: limit + 1000]).split()), limit)
+    return _one_line(text[: limit + 1000], limit)
+
+
+@lru_cache(maxsize=256)
+def _one_line(text: str, limit: int) -> str:
+    """The same names and labels come up on card after card."""
+    return shorten(" ".join(sanitize(text).split()), limit)
 
 
 def reveal_invisible(text: str) -> str:

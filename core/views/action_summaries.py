@@ -6,6 +6,7 @@ import shlex
 from collections.abc import Iterator
 
 from pydantic import JsonValue
+from pydantic_core import to_json
 
 from yourcall.card import Span, Style
 from yourcall.model.questions import Action
@@ -42,13 +43,13 @@ _REMARKS = {"description", "justification", "explanation", "instruction", "promp
 
 def action_summary(action: Action, locale: Locale) -> tuple[Span, ...]:
     """Return what is wanted in about 100 characters, masked. An ellipsis stands wherever there is more."""
-    return _spans(json.dumps([action.name, action.args], ensure_ascii=False), locale, current_texts())
+    return _spans(to_json([action.name, action.args]).decode(), locale, current_texts())
 
 
 @cached_by_text
 def _spans(action: str, locale: Locale, _: Texts) -> tuple[Span, ...]:
     name, args = json.loads(action)
-    return _Summary(name, args, Masker(action), locale).spans()
+    return _Summary(name, args, Masker(json.dumps([name, args], ensure_ascii=False)), locale).spans()
 
 
 class _Summary:

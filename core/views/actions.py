@@ -3,6 +3,7 @@
 import json
 
 from pydantic import JsonValue
+from pydantic_core import to_json
 
 from yourcall.card import Line
 from yourcall.model.questions import Question
@@ -17,7 +18,7 @@ def action_lines(question: Question, edited: dict[str, JsonValue] | None, locale
     action = question.action
     if action is None:
         return []
-    described = json.dumps([action.name, action.args, edited, action.show], ensure_ascii=False)
+    described = to_json([action.name, action.args, edited, action.show]).decode()
     return list(_lines(described, locale, current_texts()))
 
 

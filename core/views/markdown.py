@@ -109,7 +109,8 @@ def _blocks(text: str, role: Role) -> Iterator[Line]:
 
 def _inline(text: str, style: Style = Style.PLAIN, pattern: re.Pattern[str] = _INLINE) -> Iterator[Span]:
     done = 0
-    for found in pattern.finditer(text):
+    may_match = "`" in text or "**" in text or "://" in text  # the pattern is slow to find nothing
+    for found in pattern.finditer(text) if may_match else ():
         yield Span(text[done : found.start()], style)
         done = found.end()
         match found.lastgroup:
@@ -135,14 +136,15 @@ def _without_punctuation(url: str) -> str:
 
 def _prose(spans: Iterable[Span], role: Role) -> Line:
     """Join spans into one line, without line breaks at its ends."""
-    runs = groupby((span for span in spans if span.text), lambda span: span.style)
+    spans = [span for span in spans if span.text]
+    if not any(span.style for span in spans):
+        return Line(role, "".join(span.text for span in spans).strip("\n"))
+    runs = groupby(spans, lambda span: span.style)
     merged = [Span("".join(span.text for span in run), style) for style, run in runs]
-    if merged:
-        merged[0] = merged[0]._replace(text=merged[0].text.lstrip("\n"))
-        merged[-1] = merged[-1]._replace(text=merged[-1].text.rstrip("\n"))
+    merged[0] = merged[0]._replace(text=merged[0].text.lstrip("\n"))
+    merged[-1] = merged[-1]._replace(text=merged[-1].text.rstrip("\n"))
     kept = tuple(span for span in merged if span.text)
-    is_styled = any(span.style for span in kept)
-    return Line(role, "".join(span.text for span in kept), spans=kept if is_styled else ())
+    return Line(role, "".join(span.text for span in kept), spans=kept)
 
 
 def _table(rows: list[str]) -> str:

@@ -59,13 +59,15 @@ class ToolHandlers(ABC):
 
     def server(self) -> Server[Any]:
         """Build the server. It is the SDK's low-level one, which leaves arguments unparsed."""
-        return Server(
+        server: Server[Any] = Server(
             "yourcall",
             version=_VERSION,
             instructions=INSTRUCTIONS,
             on_list_tools=self._list,
             on_call_tool=self._call,
         )
+        server.middleware.clear()  # it would make a tracing span for each message, and nothing exports them
+        return server
 
     @abstractmethod
     def _options(self, context: Context) -> AskOptions:

@@ -66,6 +66,7 @@ class Texts:
     """The catalogue with a caller's own texts, which are held by language and key. `read_texts` makes one."""
 
     own: Mapping[Locale, Mapping[str, str]] = field(default_factory=dict)
+    _found: dict[tuple[str, Locale], str] = field(default_factory=dict, init=False, compare=False, repr=False)
 
     def __hash__(self) -> int:
         return hash(frozenset(self.own))
@@ -89,6 +90,11 @@ class Texts:
 
     def template(self, key: str, locale: Locale) -> str:
         """Return a key's text with its blanks unfilled. What a language lacks is in English."""
+        if (key, locale) not in self._found:
+            self._found[key, locale] = self._look_up(key, locale)
+        return self._found[key, locale]
+
+    def _look_up(self, key: str, locale: Locale) -> str:
         name, _, entry = key.partition(".")
         built_in = topic(name)[entry]
         for tag in _lineage(locale):
