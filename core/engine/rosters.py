@@ -1,7 +1,7 @@
 """Looks up who is in an ask's groups and who can sign in, so that the state machine need not."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterable, Mapping
+from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 
@@ -88,6 +88,16 @@ def groups_among(names: Iterable[str], bots: Iterable[Bot]) -> dict[str, Bot]:
         for name in names
         if (bot := by_scheme.get(scheme_of(name))) and bot.group(address_of(name)) is not None
     }
+
+
+async def why_nobody_is_in(names: Collection[str], bots: Collection[Bot]) -> str | None:
+    """If the names are all groups, and those admit nobody just now, return why."""
+    if not names or len(groups_among(names, bots)) < len(names):
+        return None
+    roster = await GroupReader().roster(names, bots)
+    if any(roster.members.values()):
+        return None
+    return "; ".join(roster.unreadable.values()) or f"nobody is in {', '.join(names)}"
 
 
 async def available_bots(schemes: Iterable[str], bot_for: BotFor) -> dict[str, Bot]:

@@ -1,12 +1,17 @@
 """Tells the state machine whether, and since when, a person could have answered an ask."""
 
+import asyncio
 from collections.abc import Awaitable, Callable
+
+from cachetools import TTLCache
 
 from yourcall.attached import AttachedBot
 from yourcall.delivery.bot_runner import BotRunner, BotRunners
+from yourcall.engine.rosters import why_nobody_is_in
 from yourcall.engine.routing import answerers
 from yourcall.model.chat import scheme_of
 from yourcall.model.events import Tick
+from yourcall.model.machine import would_expire
 from yourcall.model.state import Ask
 from yourcall.store.credentials import CredentialKind
 from yourcall.store.deliveries import Delivery
@@ -14,6 +19,7 @@ from yourcall.store.store import Store
 from yourcall.util.clock import Clock
 
 _POST_WAIT_S = 1.0
+_GROUPS_KNOWN_S = 10  # a burst's deadlines share one look-up, of the twenty a minute that Slack allows
 _NO_SIGN_IN = "nobody who may answer can sign in: run `yourcall person add NAME`"
 
 
@@ -30,6 +36,9 @@ class TickBuilder:
         self._runners = runners
         self._clock = clock
         self._is_served = is_served
+        self._look_ups: TTLCache[tuple[str, ...], asyncio.Task[str | None]] = TTLCache(
+            100, _GROUPS_KNOWN_S, clock.now
+        )
 
     async def sample(self) -> None:
         """Note which bots lack their server at this moment."""
@@ -61,6 +70,7 @@ class TickBuilder:
         reachable = led and all(runners) and all([await self._is_reachable(runner, ask) for runner in led])
         caller = ask.state.caller
         caller_alive = caller is not None and await self._store.database.is_alive(caller)
+        nobody_allowed = await self._why_nobody_is_allowed(ask)
         return lambda: Tick(
             awake_since=self._clock.awake_since(),
             deaf=not (reachable and all(map(_is_up_to_date, led))),
@@ -68,6 +78,7 @@ class TickBuilder:
             heard_since=max([posted_at, *(runner.unheard_until for runner in led)]),
             trouble="; ".join(f"{name}: {trouble}" for name, trouble in troubles.items() if trouble) or None,
             caller_alive=caller_alive,
+            nobody_allowed=nobody_allowed,
         )
 
     async def _destinations_shown(self, ask: Ask) -> set[str]:
@@ -85,6 +96,16 @@ class TickBuilder:
             runner.note_unheard()
             return False
         return True
+
+    async def _why_nobody_is_allowed(self, ask: Ask) -> str | None:
+        """Groups are looked up only when a default is about to apply."""
+        names, deadline = tuple(ask.request.allow or ()), ask.state.deadline
+        if not (names and deadline and deadline <= self._clock.now()) or would_expire(ask):
+            return None
+        if not (look_up := self._look_ups.get(names)):
+            bots = [runner.bot for runner in self._runners]
+            look_up = self._look_ups[names] = asyncio.create_task(why_nobody_is_in(names, bots))
+        return await look_up
 
     async def _nobody_can_open(self, ask: Ask, delivery: Delivery) -> bool:
         runner = self._runners.by_scheme.get(scheme_of(delivery.destination))

@@ -70,6 +70,7 @@ class Tick:
     trouble: str | None = None  # if not, why
     heard_since: float = 0  # since when the card has been shown and taps have been received
     caller_alive: bool = False  # the process that holds the lease still exists, though it may be suspended
+    nobody_allowed: str | None = None  # why every tap would be refused, if it would
 
 
 @dataclass(frozen=True, slots=True)

@@ -581,6 +581,8 @@ class _Machine(TransitionBuilder):
             self.postpone_for_outage(MAX_GRACE_S - state.grace)
         elif tick.deaf:
             self.settle(Status.EXPIRED, "taps were not being received, so an answer may have been missed")
+        elif tick.nobody_allowed:
+            self.settle(Status.EXPIRED, f"nobody could answer: {tick.nobody_allowed}")
         elif time_owed > 0:
             self.postpone(time_owed)
         else:

@@ -2,8 +2,9 @@
 
 import pytest
 
-from tests.contract.scene import NAME, Reader, approval
+from tests.contract.scene import NAME, REGION, Reader, approval
 from tests.simulators.base import PATIENCE, Fault
+from tests.simulators.hosting import delivered
 from yourcall import BadInput
 from yourcall.reader import read_model_call
 
@@ -120,6 +121,25 @@ async def test_a_tap_that_depends_on_a_group_that_cannot_be_read_is_refused_with
     slack.scopes.add("usergroups:read")
     await team.bob.choose("Approve")
     assert (await team.result()).details["ship"].votes == team.ids[:2]
+
+
+@pytest.mark.parametrize(
+    ("members", "is_readable", "also_named", "cause"),
+    [(1, True, 0, None), (1, False, 1, None), (1, False, 0, "usergroups:read"), (0, True, 0, "nobody is in")],
+)
+async def test_a_default_needs_a_group_that_admits_somebody(
+    team, slack, clock, members, is_readable, also_named, cause
+):
+    group = slack.group("S0ONCALL", *[team.ada] * members)
+    if not is_readable:
+        slack.scopes.remove("usergroups:read")
+    await team.ask(REGION | {"default": "eu"}, allow=[group, *[team.bob.id] * also_named], remind_every=None)
+    await delivered(team.human)
+    await clock.advance(700)
+
+    result = await team.result()
+    assert (result.status, result.values) == (("expired", {}) if cause else ("defaulted", {"region": "eu"}))
+    assert cause in result.error if cause else result.error is None
 
 
 async def test_a_groups_members_can_type(team, slack):
