@@ -224,6 +224,10 @@ class LocalAskService:
         """Return the request as it was stored, with its destinations and allow-list filled in."""
         return (await self._get_own(ask_id)).request
 
+    async def goes_to_same_people(self, ask_id: str, request: Request) -> bool:
+        """Whether the request would now go where an earlier ask went, and be answered by the same people."""
+        return _audience(await self.request(ask_id)) == _audience((await self._route(request))[0])
+
     async def _get_own(self, ask_id: str) -> Ask:
         ask = await self.updater.get(ask_id)
         if self.owner not in (None, ask.owner):

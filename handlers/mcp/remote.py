@@ -70,7 +70,8 @@ class RemoteTools(ToolHandlers):
         while True:
             if keyed := await asks.find_by_key(self._owner, key, self._now()):
                 result = await self._service.wait(keyed.ask_id, 0)
-                if not keyed.reusable and serves_repeat(result, call, self._now()):
+                is_repeat = not keyed.reusable and serves_repeat(result, call, self._now())
+                if is_repeat and await self._service.goes_to_same_people(result.id, call.request):
                     return result.id
                 await self._store.write(asks.free_key(result.id))
             # A conflict means that a repeat with another timeout has just been stored.

@@ -1,7 +1,11 @@
 """An ask may narrow its token's policy, and by no road widen it."""
 
+import asyncio
+
 import pytest
 
+from tests.handlers.http.test_mcp import connect
+from tests.handlers.mcp.test_server import DEPLOY, call
 from tests.postgres import either_database  # noqa: F401
 from yourcall import Forbidden, QuestionHandler
 from yourcall.model.policy import Policy
@@ -135,6 +139,23 @@ async def test_the_mcp_tools_keep_it(team, slack):
     assert "only for approvals" in await call("ask_user_question", questions=["Ship it?"])
     await call("notify_user", text="Done.", to=team.eve.direct)
     assert f"slack:{(await slack.closed('Done.')).chat}" == slack.shared
+
+
+async def test_a_retry_over_mcp_gets_no_approval_from_before_the_policy(team, slack):
+    async with connect(team.server.url, team.token) as client:
+        await team.limit(to=slack.shared, allow=team.eve.id)
+        given_up = asyncio.create_task(call(client, "request_approval", DEPLOY))
+        card = await slack.card()
+        await team.server.waiting()
+        given_up.cancel()
+        await team.server.waiting(0)
+        await team.eve.tap(card, "Approve")
+        await slack.closed("Approved")
+
+        await team.limit(to=slack.shared, allow=team.ada.id)
+        retry = asyncio.create_task(call(client, "request_approval", DEPLOY))
+        await team.ada.tap(await slack.card(), "Reject")
+        assert not (await retry)["approved"]
 
 
 async def test_the_client_raises_forbidden_also_for_its_own_defaults(team):
