@@ -17,6 +17,7 @@ from yourcall.store.columns import split_names
 from yourcall.store.inboxes import OpenDelivery, Reader
 from yourcall.store.messages import MessageKind
 from yourcall.store.store import Store
+from yourcall.util.masking import mask_json
 from yourcall.views.cards import card_of
 from yourcall.views.records import record_of
 
@@ -109,7 +110,8 @@ class Inbox:
             {ask.id: ask async for batch in self._store.asks.in_batches(ids) for ask in batch} if ids else {}
         )
         visible = [ask for ask in map(asks.get, ids) if ask and may_answer(ask.request, person)]
-        agents = {*await inboxes.recent_agents(reader), *(ask.request.agent or ask.owner for ask in visible)}
+        askers = (mask_json(ask.request.agent) or ask.owner for ask in visible)
+        agents = {*await inboxes.recent_agents(reader), *askers}
         return History([await _item(ask, person, chats[0], None) for ask in visible], following, agents)
 
     async def find(self, bot: Bot, person: Person, ask_id: str) -> InboxItem | None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from yourcall.model.state import Ask
+from yourcall.util.masking import mask_json
 from yourcall.util.text import fold, one_line
 from yourcall.views.headings import action_line, shown_question, wanted
 from yourcall.views.results import outcome_of
@@ -16,7 +17,7 @@ def listing_columns(ask: Ask) -> Columns:
     """Return all of the columns."""
     request = ask.request
     fixed: Columns = {
-        "agent": request.agent,
+        "agent": mask_json(request.agent),
         "destinations": join_names(request.to or ()),
         "allowed": join_names(request.allow),
         "requester": join_names(request.requester),
@@ -69,7 +70,7 @@ def _text_columns(ask: Ask) -> Columns:
 
 def _search_text(ask: Ask) -> str:
     first, *others = ask.request.questions
-    words = " ".join((wanted(ask, first), action_line(ask, first), ask.request.agent or ""))
+    words = " ".join((wanted(ask, first), action_line(ask, first), mask_json(ask.request.agent or "")))
     for other in others:
         if len(words) < _MAX_SEARCH_BYTES:
             words += f" {one_line(other.question, 100)}"

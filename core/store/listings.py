@@ -11,6 +11,7 @@ from yourcall.model.state import Ask
 from yourcall.store.asks import NOTICE, Asks, parse_state, placeholders
 from yourcall.store.columns import containing, listing_columns, split_names
 from yourcall.store.database import Database, Row, Statement
+from yourcall.util.masking import mask_json
 from yourcall.views.results import result_from, to_datetime
 
 _BATCH_SIZE = 100
@@ -100,7 +101,7 @@ def _conditions(wanted: AskFilter) -> list[_Condition]:
     acted = "EXISTS (SELECT 1 FROM events WHERE ask_id = asks.id AND lower(records) LIKE ? ESCAPE '!')"
     params = {
         "outcome = ?": wanted.outcome and wanted.outcome.value,
-        "lower(agent) = ?": wanted.agent and _lower(wanted.agent),
+        "lower(agent) = ?": wanted.agent and _lower(mask_json(wanted.agent)),
         "lower(requester) LIKE ? ESCAPE '!'": wanted.requester and containing(f"\n{wanted.requester}\n"),
         "created_at >= ?": wanted.since and wanted.since.timestamp(),
         "created_at < ?": wanted.until and wanted.until.timestamp(),

@@ -9,6 +9,7 @@ from tests.bots.web.generated import fill
 from tests.bots.web.person import web_person
 from tests.postgres import either_database, postgres  # noqa: F401
 from yourcall.bot import Person
+from yourcall.model.filters import AskFilter
 from yourcall.reader.notices import read_notice
 from yourcall.store.credentials import CredentialKind
 
@@ -228,3 +229,16 @@ async def test_a_notice_is_in_the_history_with_nothing_to_press(site, ana):
     await site.settled((await site.engine.service().submit(request)).id)
     card = (await ana.visit("/history")).card("The deploy is done")
     assert not card.buttons and not (await ana.visit()).cards
+
+
+async def test_a_secret_in_an_agents_name_is_in_no_list_and_the_filters_still_find_it(site, ana):
+    agent = "sync postgres://app:hunter2Xq@db"
+    settled, *waiting = await asks(site, 5, agent=agent)
+    await site.ask(REGION, agent="other")
+    await cancel(site, [settled])
+
+    listed = await site.engine.service().asks(AskFilter(agent=agent))
+    assert [ask.agent for ask in listed.asks] == ["sync postgres://app:‹masked›@db"] * 5
+    assert "hunter" not in (await ana.visit("/")).html + (await ana.visit("/history")).html
+    assert await history(ana, "q=hunter2xq") == []
+    assert sorted((await ana.visit(f"/?agent={listed.asks[0].agent}")).rows) == waiting
