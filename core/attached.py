@@ -42,7 +42,7 @@ class AttachedBot(Bot):
         await super().stop()
 
     async def listen(self) -> None:
-        self.seniority.checked.set()  # who else uses the token is the host's concern
+        self.exclusive_use.checked.set()  # who else uses the token is the host's concern
         while True:
             if await self.host_is_listening():
                 self.hearing.set()

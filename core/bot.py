@@ -13,8 +13,8 @@ from yourcall.errors import YourcallError
 from yourcall.model.buttons import Button
 from yourcall.model.chat import Message, Person
 from yourcall.settings import Settings
+from yourcall.util.exclusive_use import ExclusiveUse
 from yourcall.util.hearing import Hearing
-from yourcall.util.seniority import Seniority
 from yourcall.util.tasks import backoff
 from yourcall.util.text import width
 
@@ -216,7 +216,7 @@ class Bot(ABC):
         """The scheme and the account, and no secret. Of all processes with one identity, one listens."""
         self.hearing = Hearing()
         """Set by `listen` once waiting updates are read, and clear while the connection is in doubt."""
-        self.seniority = Seniority()
+        self.exclusive_use = ExclusiveUse()
         """For a bot that can tell when another installation is connected: which of the two is to stay."""
 
     @classmethod

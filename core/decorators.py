@@ -15,7 +15,7 @@ from yourcall.errors import BadInput, YourcallError
 from yourcall.handler import AskOptions, QuestionHandler, refuse_key
 from yourcall.model.approvals import APPROVAL_ID, Decision, same_value
 from yourcall.model.result import NotAnswered, Result
-from yourcall.model.standing import RememberCalls, remember_call
+from yourcall.model.standing_approvals import RememberCalls, remember_call
 from yourcall.sharing import shared_if_possible
 
 Function = TypeVar("Function", bound=Callable[..., Any])

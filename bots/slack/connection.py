@@ -98,20 +98,20 @@ class Socket:
     def _check_alone(self, others: int) -> None:
         if others <= 0:
             self._recounts = 0
-            self._bot.seniority.confirm()
+            self._bot.exclusive_use.confirm()
             self._bot.hearing.set()
             return
         self._mark_unreliable()
-        if not self._bot.seniority.came_first:
+        if not self._bot.exclusive_use.came_first:
             raise BotInUse("Slack app", _IN_USE_PAUSE_S)
         if not self._recounts:
             log.warning("Slack counts other sockets for this app; no default applies until they have gone")
         self._recounts += 1
-        self._bot.seniority.checked.set()
+        self._bot.exclusive_use.checked.set()
 
     def _mark_unreliable(self) -> None:
         self._bot.hearing.clear()
-        self._bot.seniority.mark_uncertain()
+        self._bot.exclusive_use.mark_uncertain()
 
 
 class _Connection:

@@ -42,7 +42,7 @@ class Poller:
         grace_s: float = GRACE_S,
     ) -> None:
         self._api, self._handle = api, handle
-        self._hearing, self._seniority = bot.hearing, bot.seniority
+        self._hearing, self._exclusive_use = bot.hearing, bot.exclusive_use
         self._max_conflict_s, self._poll_s, self._grace_s = max_conflict_s, poll_s, grace_s
         self._offset = 0
         self._is_first_run = True
@@ -53,7 +53,7 @@ class Poller:
         """Poll until cancelled. Raises BotInUse if another program keeps polling."""
         self._offset, self._undisturbed_since = 0, time.monotonic()
         try:
-            if not self._seniority.came_first:
+            if not self._exclusive_use.came_first:
                 await self._check_backlog()
             while True:
                 try:
@@ -62,7 +62,7 @@ class Poller:
                     self._on_conflict()
         finally:
             self._hearing.clear()
-            self._seniority.mark_uncertain()
+            self._exclusive_use.mark_uncertain()
             self._is_first_run = False
 
     async def _check_backlog(self) -> None:
@@ -75,13 +75,13 @@ class Poller:
 
     def _on_conflict(self) -> None:
         self._hearing.clear()
-        self._seniority.mark_uncertain()
+        self._exclusive_use.mark_uncertain()
         now = time.monotonic()
         if self._give_up_at is None:
             # One conflict may be a predecessor's last poll.
             retry_s = (
                 self._max_conflict_s
-                if self._seniority.came_first
+                if self._exclusive_use.came_first
                 else min(now - self._undisturbed_since, _PROBE_S)
             )
             self._give_up_at = now + retry_s
@@ -91,16 +91,16 @@ class Poller:
         self._undisturbed_since = now
 
     async def _poll(self) -> None:
-        probe_s = _PROBE_S if self._seniority.came_first else _FIRST_PROBE_S
+        probe_s = _PROBE_S if self._exclusive_use.came_first else _FIRST_PROBE_S
         if self._hearing.is_set() and not self._hearing.is_behind:
-            wait = self._poll_s if self._seniority.alone else probe_s
+            wait = self._poll_s if self._exclusive_use.alone else probe_s
         else:
             # After a conflict only a poll that waits can show that the other program has stopped.
             wait = 0 if self._give_up_at is None else probe_s
         batch = await self._api.poll(self._offset, wait, self._grace_s)
         if wait and time.monotonic() - self._undisturbed_since >= probe_s:
             self._give_up_at = None
-            self._seniority.confirm()
+            self._exclusive_use.confirm()
         with self._hearing.paused():
             # Telegram holds back a poll that repeats the last one's offset, and 1 confirms as little as 0.
             self._offset = await self._handle_batch(batch) if batch else self._offset or 1

@@ -8,9 +8,9 @@ from typing import Literal
 from cachetools import TTLCache
 
 from yourcall.bot import Bot, BotError, BotInUse, Permanent, Transient
+from yourcall.delivery.bot_conflicts import ConflictPolicy
 from yourcall.delivery.leadership import HANDOVER_S, Leadership
 from yourcall.delivery.rate_limiter import RateLimiter
-from yourcall.delivery.rivals import RivalPolicy
 from yourcall.delivery.sender import Sender
 from yourcall.errors import Unavailable
 from yourcall.model.chat import scheme_of
@@ -43,7 +43,7 @@ class BotRunner:
     """Runs one bot in this process.
 
     Several processes may configure the same bot. `Leadership` makes one of them the leader, and only the
-    leader listens and sends. `RivalPolicy` deals with another installation that uses the bot.
+    leader listens and sends. `ConflictPolicy` deals with another installation that uses the bot.
     """
 
     def __init__(self, bot: Bot, store: Store, updater: AskUpdater, clock: Clock, settings: Settings) -> None:
@@ -62,7 +62,7 @@ class BotRunner:
         self._just_answered: TTLCache[object, bool] = TTLCache(_MAX_JUST_ANSWERED, _JUST_ANSWERED_S)
         self._claiming = asyncio.Lock()
         self._leadership = Leadership(bot, store.database, self._stop_work)
-        self._rivals = RivalPolicy(bot, store, updater, clock)
+        self._conflicts = ConflictPolicy(bot, store, updater, clock)
         self.sender = Sender(
             bot,
             store,
@@ -104,16 +104,16 @@ class BotRunner:
                 await self._start_work()
             elif self.is_leader and not held:
                 await self._leadership.step_down()
-            elif self.bot.seniority.alone:
-                self._rivals.unsure_since = self._clock.now()
-                self._tasks.spawn(self._rivals.renew_seniority())
+            elif self.bot.exclusive_use.alone:
+                self._conflicts.unsure_since = self._clock.now()
+                self._tasks.spawn(self._conflicts.renew_exclusive_use())
 
     def wake(self, transition: Transition, destination: str) -> None:
         """Bring a destination up to date with a change to its ask."""
         ask = transition.ask
         asker = destination, ask.owner, ask.request.agent
         if ask.is_open:
-            self._rivals.expire_last_try()  # a rival may have gone since
+            self._conflicts.expire_last_try()  # another installation may have gone since
         elif ask.state.settled_by:
             self._just_answered[asker] = True
         is_awaited = ask.version == 1 and not ask.request.together and self._just_answered.pop(asker, False)
@@ -168,7 +168,7 @@ class BotRunner:
 
     async def _start_work(self) -> None:
         self._leadership.is_leader = True
-        self._rivals.unsure_since = self._clock.now()
+        self._conflicts.unsure_since = self._clock.now()
         self._tasks.spawn(self._listen())
         if not self.bot.local:
             self._clock.note_outage()
@@ -178,7 +178,7 @@ class BotRunner:
         await self.sender.halt()
         await self._tasks.cancel()
         self.bot.hearing.clear()
-        self.bot.seniority.checked.clear()
+        self.bot.exclusive_use.checked.clear()
 
     async def _has_open_cards(self) -> bool:
         return bool(await self._store.deliveries.open(self.bot.identity, ""))
@@ -202,19 +202,19 @@ class BotRunner:
         unfinished = self.sender.backlog > 0
         if self.is_leader and not self.bot.local:
             with suppress(Unavailable):
-                await self._rivals.end_seniority()
+                await self._conflicts.end_exclusive_use()
         await self._leadership.release()
         return unfinished
 
     async def _listen(self) -> None:
         """Keep the bot listening for as long as this process leads, with a pause after each failure."""
-        failures, seniority_loaded = 0, self.bot.local
+        failures, exclusive_use_loaded = 0, self.bot.local
         while self.sender.may_send:
             watcher = asyncio.create_task(self._note_when_connected())
             try:
-                if not seniority_loaded:
-                    await self._rivals.load_seniority()
-                    seniority_loaded = True
+                if not exclusive_use_loaded:
+                    await self._conflicts.load_exclusive_use()
+                    exclusive_use_loaded = True
                 await self.bot.listen()
             except (BotError, Unavailable) as error:
                 if str(error) != str(self.fault):
@@ -230,9 +230,9 @@ class BotRunner:
             failures = 1 if self.fault is None else failures + 1
             self.fault = fault
             self.bot.hearing.clear()
-            self.bot.seniority.checked.set()
+            self.bot.exclusive_use.checked.set()
             if isinstance(fault, BotInUse):
-                await self._rivals.back_off(fault)
+                await self._conflicts.back_off(fault)
                 continue
             if isinstance(fault, Permanent):
                 with suppress(Transient, Unavailable):
@@ -242,18 +242,18 @@ class BotRunner:
     async def _note_when_connected(self) -> None:
         with suppress(TimeoutError):
             await asyncio.wait_for(self.bot.hearing.wait(), _CONNECT_WAIT_S)
-        self.bot.seniority.checked.set()
+        self.bot.exclusive_use.checked.set()
         await self.bot.hearing.wait()
         self.fault = None
         self._leadership.misconfigured = False
         with suppress(Unavailable):
-            await self._rivals.renew_seniority()
+            await self._conflicts.renew_exclusive_use()
 
     async def _check_listening(self) -> None:
         """Wait until the bot has tried to connect. Raise if no tap on a new card could ever arrive here."""
         if isinstance(self.fault, BotInUse):
-            self._rivals.request_try()
-        await self.bot.seniority.checked.wait()
+            self._conflicts.request_try()
+        await self.bot.exclusive_use.checked.wait()
         if isinstance(fault := self.fault, Permanent) and not self.bot.hearing.is_set():
             if not isinstance(fault, BotInUse):
                 await self._leadership.give_way()

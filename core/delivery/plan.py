@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from yourcall.bot import Bot, Call, Gone, Permanent
 from yourcall.card import Control, Deadline, Line, Note
-from yourcall.delivery.enclosures import Enclosed, Enclosure, Enclosures
+from yourcall.delivery.card_files import CardFiles, DueFile, SentFiles
 from yourcall.delivery.mentions import mentions_of
 from yourcall.delivery.retry import Retry
 from yourcall.model.chat import Message
@@ -69,8 +69,8 @@ def _digest(lines: Iterable[Line], controls: Iterable[Control], deadline: Deadli
 class Plan:
     """The `steps` that would make one delivery's messages show its ask as it is now.
 
-    No button may approve what cannot be read yet. So while an enclosure is due, a plan shows the card without
-    buttons and sends that one enclosure, and the next plan goes on from there.
+    No button may approve what cannot be read yet. So while a file is due, a plan shows the card without
+    buttons and sends that one file, and the next plan goes on from there.
     """
 
     def __init__(
@@ -87,7 +87,7 @@ class Plan:
         *,
         as_files: bool,
     ) -> None:
-        """`after` is the card that this one follows up. Without `as_files`, enclosures go as pages."""
+        """`after` is the card that this one follows up. Without `as_files`, files go as pages."""
         self.ask = ask
         self.delivery = delivery
         self.as_files = as_files
@@ -111,16 +111,16 @@ class Plan:
         self._stacks = [record for record in records if record.kind is MessageKind.STACKED]
         self._offers = [record for record in records if record.kind is MessageKind.OFFER]
         self.ever_shown = any(record.was_card for record in records)
-        self._enclosures = enclosures = Enclosures(bot, ask, delivery, as_files=as_files, shrink=retry.shrink)
+        self._files = files = CardFiles(bot, ask, delivery, as_files=as_files, shrink=retry.shrink)
         self._has_failed = delivery.destination in ask.state.failures
-        is_incomplete = bool(enclosures.due) or enclosures.blocks_approval
+        is_incomplete = bool(files.due) or files.blocks_approval
         self.withholds_buttons = is_incomplete and ask.is_open
         if self.withholds_buttons:
-            self.card = enclosures.without_buttons("not_sent" if self._has_failed else "sending")
+            self.card = files.without_buttons("not_sent" if self._has_failed else "sending")
         elif is_incomplete and ask.state.status is Status.UNDELIVERED:
-            self.card = enclosures.without_buttons("not_sent")
+            self.card = files.without_buttons("not_sent")
         else:
-            self.card = enclosures.card
+            self.card = files.card
         if mentions := mentions_of(ask, bot, self.chat):
             self.card = replace(self.card, mentions=mentions)
         self._kind = MessageKind.WAITING if self.withholds_buttons else MessageKind.CARD
@@ -190,20 +190,20 @@ class Plan:
                 yield Step(Call.UPDATE, priority, partial(self._update, copy))
 
     def _steps_before_buttons(self, priority: Priority) -> Iterator[Step]:
-        enclosures = self._enclosures
+        files = self._files
         if self._has_failed:
             yield from self._showing(priority)
-        elif enclosures.blocks_approval:
+        elif files.blocks_approval:
             yield Step(Call.POST, priority, self._refuse)
         elif self.as_files:
             yield from self._showing(priority)
             if self._copies:
-                yield Step(Call.UPLOAD, priority, partial(self._send_file, enclosures.due[0]))
+                yield Step(Call.UPLOAD, priority, partial(self._send_file, files.due[0]))
         else:
             # Where an edit is a new message, the card is sent once, after its pages.
             yield from self._showing(priority) if self._bot.editable else ()
             if self._copies or not self._bot.editable:
-                yield Step(Call.POST, priority, partial(self._begin_pages, enclosures.due[0], priority))
+                yield Step(Call.POST, priority, partial(self._begin_pages, files.due[0], priority))
 
     def _stack_edits(self) -> Iterator[Step]:
         for record in self._stacks:
@@ -266,8 +266,8 @@ class Plan:
     def _delivered(self, message: Message) -> list[Statement]:
         delivered = AuditRecord("delivered", data={"to": self.delivery.destination, "message": message.id})
         progress: dict[str, object] = {"reminders": self.ask.state.reminders, "trouble": None}
-        if self._enclosures.left_out:
-            progress["enclosed"] = json.dumps(self._enclosures.sent)
+        if self._files.left_out:
+            progress["enclosed"] = json.dumps(self._files.sent)
         return [
             Deliveries.set(self.delivery, chat=message.chat, **progress),
             Asks.audit(self.ask, self._clock.now(), delivered),
@@ -281,43 +281,43 @@ class Plan:
         """Forget a deleted card, and what was sent with it: the next card needs its own."""
         self.is_outdated = True
         self.steps.clear()
-        return [self._retire(copy), self._enclosed({})]
+        return [self._retire(copy), self._record_sent({})]
 
-    # Enclosures
+    # Files
 
     async def _refuse(self) -> list[Statement]:
-        names = ", ".join(self._enclosures.left_out)
+        names = ", ".join(self._files.left_out)
         fix = "send the ask to a chat that takes files, or to the web inbox"
         raise Permanent(f"this chat cannot show {names}, which is to be approved", fix=fix)
 
-    async def _send_file(self, enclosure: Enclosure) -> list[Statement]:
-        file, card = await self._enclosures.file(enclosure, self._attachments), self._copies[0]
+    async def _send_file(self, due: DueFile) -> list[Statement]:
+        file, card = await self._files.file(due, self._attachments), self._copies[0]
         try:
             messages = await self._bot.send_files(self.chat, [file], card.message)
         except Gone:
             return self._lose(card)
-        return [*(self._put(message, MessageKind.NOTE) for message in messages), self._finish(enclosure)]
+        return [*(self._put(message, MessageKind.NOTE) for message in messages), self._finish(due)]
 
-    async def _begin_pages(self, enclosure: Enclosure, priority: Priority) -> list[Statement]:
-        pages = await self._enclosures.pages(enclosure, self._attachments)
+    async def _begin_pages(self, due: DueFile, priority: Priority) -> list[Statement]:
+        pages = await self._files.pages(due, self._attachments)
         # A restart goes on from the last page that was sent, if the text is divided as it was.
         digest = hashlib.blake2b(repr(pages).encode(), digest_size=12).hexdigest()
 
         async def send(number: int) -> list[Statement]:
             statements = await self._notify(pages[number - 1]) if pages else []
             if number >= len(pages):
-                return [*statements, self._finish(enclosure)]
+                return [*statements, self._finish(due)]
             self.steps.append(Step(Call.POST, priority, partial(send, number + 1)))
             return [*statements, Deliveries.set(self.delivery, pages=digest, pages_sent=number)]
 
         return await send(self.delivery.pages_sent + 1 if self.delivery.pages == digest else 1)
 
-    def _finish(self, enclosure: Enclosure) -> Statement:
+    def _finish(self, due: DueFile) -> Statement:
         self.is_outdated = True
-        return self._enclosed(enclosure.holds | self._enclosures.sent)
+        return self._record_sent(due.holds | self._files.sent)
 
-    def _enclosed(self, enclosed: Enclosed) -> Statement:
-        return Deliveries.set(self.delivery, enclosed=json.dumps(enclosed), pages="")
+    def _record_sent(self, sent: SentFiles) -> Statement:
+        return Deliveries.set(self.delivery, enclosed=json.dumps(sent), pages="")
 
     # Notes
 

@@ -1,18 +1,16 @@
 """The calls that serve several asks at once: posting a stack, editing it, and reminding of a burst."""
 
-import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
-from weakref import WeakValueDictionary
 
 from yourcall.bot import Bot, Gone
 from yourcall.card import MAX_MENTIONS, Mention, Note
 from yourcall.delivery.job import Job
 from yourcall.delivery.plan import Plan, Work, item_digest
-from yourcall.model.chat import Message
 from yourcall.store.database import Statement
 from yourcall.store.messages import MessageKind, MessageRecord
 from yourcall.store.store import Store
+from yourcall.util.tasks import KeyedLocks
 from yourcall.views.headings import asker_lead
 from yourcall.views.stacks import likeness, reminder_line, stack_of
 
@@ -28,7 +26,7 @@ class Stacks:
         self._bot = bot
         self._store = store
         self._replan = replan
-        self._editing: WeakValueDictionary[Message, asyncio.Lock] = WeakValueDictionary()
+        self._editing = KeyedLocks()
 
     async def choose(self, plan: Plan, work: Work, others: Sequence[Job]) -> list[Plan]:
         """Return the plans that can share a message, `plan` among them, in the order of their asks."""
@@ -72,7 +70,7 @@ class Stacks:
     async def update(self, plan: Plan, stacked: MessageRecord) -> list[Statement]:
         """Make a stack show all of its asks as they are now."""
         store, message = self._store, stacked.message
-        async with self._editing.setdefault(message, asyncio.Lock()):
+        async with self._editing.of(message):
             records = await store.messages.all(stacked.bot, message.chat, message.id)
             members = [(record, ask) for record in records if (ask := await store.asks.get(record.ask_id))]
             plan.also_served += (ask.id for _, ask in members)

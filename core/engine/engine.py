@@ -15,7 +15,7 @@ from yourcall.engine.extractor import Extractor, extractor_from, guarded
 from yourcall.engine.local_service import LocalAskService
 from yourcall.engine.receiver import Receiver
 from yourcall.engine.rosters import Rosters
-from yourcall.engine.standing import StandingApprovals
+from yourcall.engine.standing_approvals import StandingApprovals
 from yourcall.engine.ticks import TickBuilder
 from yourcall.engine.timing import Timing
 from yourcall.engine.waiters import Waiters

@@ -17,7 +17,7 @@ from yourcall.engine.callbacks import Callbacks
 from yourcall.engine.extractor import Extractor
 from yourcall.engine.policy import within_policy
 from yourcall.engine.routing import Target, check_sign_ins, inherit_from, route
-from yourcall.engine.standing import StandingApprovals
+from yourcall.engine.standing_approvals import StandingApprovals
 from yourcall.engine.waiters import Waiters
 from yourcall.errors import BadInput, KeyConflict, NotFound, TooManyAsks, Unavailable, in_field
 from yourcall.model import machine
@@ -122,7 +122,7 @@ class LocalAskService:
         if not (deaf := [bot for bot in bots if standing.rules and self.runners.of(bot).deaf]):
             return standing
         for bot in deaf:
-            await bot.seniority.checked.wait()
+            await bot.exclusive_use.checked.wait()
         return await self.standing.find(
             owner, request, (bot for bot in bots if not self.runners.of(bot).deaf)
         )

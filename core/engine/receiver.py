@@ -9,7 +9,7 @@ from pydantic import JsonValue
 from yourcall.bot import Bot, Reply, Tap
 from yourcall.card import File, Line, Note, Role
 from yourcall.delivery.bot_runner import BotRunners
-from yourcall.delivery.enclosures import is_premature
+from yourcall.delivery.card_files import is_premature
 from yourcall.desk import Reaction
 from yourcall.engine.ask_matcher import AskMatcher, person_in_chat
 from yourcall.engine.extractor import Extractor
@@ -17,7 +17,7 @@ from yourcall.engine.inbox import Inbox
 from yourcall.engine.ownership import Ownership
 from yourcall.engine.replies import ReplyHandler
 from yourcall.engine.rosters import GroupReader, Rosters
-from yourcall.engine.standing import StandingApprovals
+from yourcall.engine.standing_approvals import StandingApprovals
 from yourcall.errors import NotFound
 from yourcall.model.buttons import Button, ButtonAction
 from yourcall.model.chat import Message, Person

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from yourcall.bot import Bot, Reply
-from yourcall.delivery.enclosures import is_premature
+from yourcall.delivery.card_files import is_premature
 from yourcall.desk import Reaction
 from yourcall.engine.ask_matcher import AskMatcher, Match, NoMatch, person_in_chat
 from yourcall.engine.extractor import Extractor

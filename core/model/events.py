@@ -9,7 +9,7 @@ from pydantic import JsonValue
 from yourcall.model.audience import NO_ROSTER, Roster
 from yourcall.model.buttons import Button
 from yourcall.model.chat import Person
-from yourcall.model.standing import Rule
+from yourcall.model.standing_approvals import Rule
 from yourcall.model.state import Ask
 from yourcall.util.translations import Phrase
 

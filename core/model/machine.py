@@ -42,7 +42,7 @@ from yourcall.model.events import (
 from yourcall.model.questions import MAX_TEXT_CHARS, Question
 from yourcall.model.request import Request
 from yourcall.model.result import Source, Status
-from yourcall.model.standing import Rule, offers_always, rules_of
+from yourcall.model.standing_approvals import Rule, offers_always, rules_of
 from yourcall.model.state import Answer, Ask, State, Typing
 from yourcall.model.typed_answers import TypedAnswers
 from yourcall.model.values import BadReply

@@ -53,7 +53,7 @@ def containing(text: str) -> str:
 def _progress_columns(ask: Ask) -> Columns:
     state = ask.state
     was_shown = ask.is_open or ask.version > 1
-    reached = (fold(name) for name, stage in ask.request.stages.items() if stage <= state.escalations)
+    reached = map(fold, ask.destinations)
     voters = [person.id for person in (*state.draft.votes, *state.draft.abstained)]
     return {
         "deadline": state.deadline if ask.is_open else None,

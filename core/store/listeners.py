@@ -4,7 +4,7 @@ from yourcall.store.database import Database, Statement
 
 
 class Listeners:
-    """The `listeners` table, by which a new process tells a dead predecessor's connection from a rival's."""
+    """The `listeners` table, by which a process tells its dead predecessor from another installation."""
 
     def __init__(self, database: Database) -> None:
         self._database = database

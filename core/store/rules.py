@@ -1,6 +1,6 @@
 """The index of standing approvals."""
 
-from yourcall.model.standing import rules_of
+from yourcall.model.standing_approvals import rules_of
 from yourcall.model.state import Ask
 from yourcall.store.database import Database, Statement
 

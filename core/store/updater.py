@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
-from weakref import WeakValueDictionary
 
 from yourcall.errors import NotFound
 from yourcall.model import machine
@@ -16,6 +15,7 @@ from yourcall.store.database import Statement
 from yourcall.store.messages import MessageKind, MessageRecord
 from yourcall.store.store import Store
 from yourcall.util.clock import Clock
+from yourcall.util.tasks import KeyedLocks
 
 
 class AskUpdater:
@@ -29,7 +29,7 @@ class AskUpdater:
         self._store = store
         self._clock = clock
         # The store's compare-and-set decides between processes; these keep one person's taps in order.
-        self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        self._locks = KeyedLocks()
         self.listeners: list[Callable[[Transition], None]] = []
         """Called once a change is durable. Another process's change comes without its audit records."""
 
@@ -47,7 +47,7 @@ class AskUpdater:
         An event that goes stale is given as a function, which is called once the ask has been read.
         """
         store = self._store
-        async with self._locks.setdefault(ask_id, asyncio.Lock()):
+        async with self._locks.of(ask_id):
             while True:
                 before = await self.get(ask_id)
                 if (

@@ -12,7 +12,7 @@ from yourcall.model.events import Transition
 from yourcall.model.machine import would_expire
 from yourcall.model.questions import Option, Question
 from yourcall.model.result import Status
-from yourcall.model.standing import offers_always, rules_of
+from yourcall.model.standing_approvals import offers_always, rules_of
 from yourcall.model.state import Answer, Ask, Draft
 from yourcall.util.masking import Masker
 from yourcall.util.text import one_line, readable, reveal_invisible, sanitize, shorten
@@ -21,7 +21,7 @@ from yourcall.views.actions import action_lines
 from yourcall.views.answers import answer_text, in_full, labels_of, outcome_text, value_text
 from yourcall.views.headings import asker_lead, heading_of, lines_of, summary_of, wanted
 from yourcall.views.people import requester_lines, vote_lines
-from yourcall.views.standing import always_label, granted_lines, offer_line
+from yourcall.views.standing_approvals import always_label, granted_lines, offer_line
 
 _EXCERPT_END_CHARS = 200
 

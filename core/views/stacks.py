@@ -20,7 +20,7 @@ from yourcall.views.answers import answer_text, outcome_text
 from yourcall.views.cards import card_of, reaction_of
 from yourcall.views.headings import asker_lead, summary_of
 from yourcall.views.people import vote_lines
-from yourcall.views.standing import granted_lines, offer_line
+from yourcall.views.standing_approvals import granted_lines, offer_line
 
 _MAX_ITEM_CHARS = 600
 _MAX_ITEM_ROWS = 12

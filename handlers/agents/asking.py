@@ -27,7 +27,7 @@ from yourcall.handlers.agents.rules import note_rule
 from yourcall.handlers.agents.terminal import POLL_S, Terminal
 from yourcall.handlers.agents.watchdog import Watchdog
 from yourcall.handlers.command_handler import CommandHandler
-from yourcall.handlers.piped import destinations
+from yourcall.handlers.destinations import destinations
 from yourcall.handlers.stopping import run_until_stopped
 from yourcall.model.request import Request
 from yourcall.model.result import Result, Source, Status

@@ -20,8 +20,8 @@ from yourcall.handlers.agents.events import (
 from yourcall.handlers.agents.marks import digest
 from yourcall.handlers.agents.options import Options
 from yourcall.handlers.agents.rules import RULE_S, rule_key
+from yourcall.handlers.destinations import destinations
 from yourcall.handlers.dialects import AUTO, answer_in_dialect, translator
-from yourcall.handlers.piped import destinations
 from yourcall.handlers.stopping import lease_for
 from yourcall.model.approvals import Decision
 from yourcall.model.questions import MAX_TEXT_CHARS, Remember

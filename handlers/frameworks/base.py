@@ -12,7 +12,7 @@ from yourcall.handler import AskOptions, QuestionHandler, refuse_key
 from yourcall.handlers.tools import ASK, run_tool
 from yourcall.model.approvals import APPROVAL_ID, Decision
 from yourcall.model.questions import RememberSpec
-from yourcall.model.standing import RememberCalls, remember_call
+from yourcall.model.standing_approvals import RememberCalls, remember_call
 from yourcall.model.values import as_text
 from yourcall.sharing import SharedHandler
 from yourcall.views.model_text import describe_decision, describe_error

@@ -14,10 +14,10 @@ from yourcall.errors import YourcallError
 from yourcall.handler import AskOptions, QuestionHandler
 from yourcall.handlers.claude import permission
 from yourcall.handlers.claude.calls import edited_mark
+from yourcall.handlers.destinations import destinations
 from yourcall.handlers.mcp.asks import Asks
 from yourcall.handlers.mcp.stdio import stdio
 from yourcall.handlers.mcp.tools import Context, McpConfig, ToolHandlers
-from yourcall.handlers.piped import destinations
 from yourcall.handlers.stopping import run_until_stopped
 from yourcall.handlers.tools import Tool, ToolCall
 from yourcall.model.request import DEFAULT_TIMEOUT_S

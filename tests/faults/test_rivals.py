@@ -46,7 +46,7 @@ async def test_the_later_installation_stands_down(chat, telegram, conflict_pause
     first = await start(chat, to=ann.direct)
     asks = [await first.submit(CHOICE | {"question": f"Number {n}?"}) for n in range(8)]
     cards = [await chat.card(f"Number {n}?") for n in range(8)]
-    await (until(lambda: bot_of(first).seniority.alone) if conflict_pause else asyncio.sleep(0.5))
+    await (until(lambda: bot_of(first).exclusive_use.alone) if conflict_pause else asyncio.sleep(0.5))
 
     later = await start(chat, to=ann.direct, database=tmp_path / "later.db")
     for result in await asyncio.gather(*(later.ask(CHOICE) for _ in range(3))):

@@ -107,7 +107,7 @@ async def test_a_half_open_poll_is_noticed(telegram, alone):
     )
     await telegram.until(lambda: telegram.updates.polling)
     assert bot.hearing.is_set()
-    bot.seniority.confirm()
+    bot.exclusive_use.confirm()
     telegram.fail("getUpdates", Fault.HANG)
     telegram.updates.push("message", {"message_id": 1, "date": 1, "chat": {"id": 1, "type": "private"}}, 1)
     with pytest.raises(Transient, match="no answer"):
@@ -117,7 +117,7 @@ async def test_a_half_open_poll_is_noticed(telegram, alone):
 
 async def test_one_conflict_is_no_rival_but_taps_count_as_unheard_for_a_moment(telegram, alone):
     listening = asyncio.create_task((bot := alone()).listen())
-    bot.seniority.reset(60)
+    bot.exclusive_use.reset(60)
     await telegram.until(lambda: telegram.updates.polling)
     await alone().api.get_updates(offset=2)
     await telegram.until(lambda: telegram.conflicts and telegram.updates.polling)
@@ -128,7 +128,7 @@ async def test_one_conflict_is_no_rival_but_taps_count_as_unheard_for_a_moment(t
 
 async def test_a_program_that_never_gives_up_is_left_the_bot(telegram, alone):
     bot, other = alone(), alone()
-    bot.seniority.reset(60)
+    bot.exclusive_use.reset(60)
     listening = asyncio.create_task(
         connection.Poller(bot.api, bot, bot.inbound.receive, max_conflict_s=0.1).run()
     )

@@ -16,7 +16,7 @@ from yourcall.model.buttons import Button, ButtonAction
 from yourcall.model.chat import Person
 from yourcall.model.events import Cancelled, Extracted, Failed, Revoked, Submitted, Tapped, Tick, Typed
 from yourcall.model.request import Request
-from yourcall.model.standing import offers_always, rules_of
+from yourcall.model.standing_approvals import offers_always, rules_of
 from yourcall.model.state import State
 from yourcall.views.cards import card_of, reminder_of
 from yourcall.views.results import result_of

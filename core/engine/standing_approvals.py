@@ -11,7 +11,7 @@ from yourcall.model.chat import address_of, scheme_of
 from yourcall.model.events import Remembered, Revoked
 from yourcall.model.request import Request
 from yourcall.model.result import ListedRule
-from yourcall.model.standing import Rule, rules_of
+from yourcall.model.standing_approvals import Rule, rules_of
 from yourcall.model.state import Ask
 from yourcall.store.store import Store
 from yourcall.store.updater import AskUpdater

@@ -1,4 +1,4 @@
-"""Deals with a rival: another installation, with a database of its own, that uses the same bot."""
+"""Deals with another installation, with a database of its own, that uses the same bot."""
 
 import asyncio
 import time
@@ -10,23 +10,24 @@ from yourcall.model.events import Failed
 from yourcall.store.store import Store
 from yourcall.store.updater import AskUpdater
 from yourcall.util.clock import Clock
-from yourcall.util.seniority import LINGER_S
+from yourcall.util.exclusive_use import LINGER_S
 
 _CLOSED_LINGER_S = 5.0  # how long a platform may go on counting a connection that was closed
 _UNCONFIRMED_LINGER_S = 15.0  # the same, if its process died while connecting
 _SAVE_EVERY_S = 30.0
-_MIN_PAUSE_S = 4.0  # between two tries, so that the rival can recover from each
+_MIN_PAUSE_S = 4.0  # between two tries, so that the other one can recover from each
 
 
-class RivalPolicy:
+class ConflictPolicy:
     """Leaves a bot to the installation that listened first.
 
-    It stores the bot's `Seniority` for this installation's next process, and backs off if a rival came first.
+    It stores the bot's `ExclusiveUse` for this installation's next process. If the other came first, this
+    one backs off.
     """
 
     def __init__(self, bot: Bot, store: Store, updater: AskUpdater, clock: Clock) -> None:
         self.unsure_since = 0.0
-        """The time from which a rival may have been taking the taps."""
+        """The time from which another installation may have been taking the taps."""
         self._bot = bot
         self._store = store
         self._updater = updater
@@ -35,33 +36,33 @@ class RivalPolicy:
         self._next_try_at = 0.0
         self._try_requested = asyncio.Event()
 
-    async def load_seniority(self) -> None:
+    async def load_exclusive_use(self) -> None:
         """Take over from whichever process listened last, and note that a connection is about to open."""
         until = await self._store.listeners.lingers_until(self._bot.identity)
-        self._bot.seniority.reset(min(until - self._clock.now(), LINGER_S))
+        self._bot.exclusive_use.reset(min(until - self._clock.now(), LINGER_S))
         self._next_save_at = 0
-        if not self._bot.seniority.came_first:
+        if not self._bot.exclusive_use.came_first:
             await self._save(_UNCONFIRMED_LINGER_S)
 
-    async def renew_seniority(self) -> None:
+    async def renew_exclusive_use(self) -> None:
         """Note that the bot is still alone. However often this is called, it writes twice a minute."""
-        if self._bot.seniority.alone and time.monotonic() >= self._next_save_at:
+        if self._bot.exclusive_use.alone and time.monotonic() >= self._next_save_at:
             self._next_save_at = time.monotonic() + _SAVE_EVERY_S
             await self._save(LINGER_S)
 
-    async def end_seniority(self) -> None:
+    async def end_exclusive_use(self) -> None:
         """Note that the connection is about to be closed in good order."""
-        if self._bot.seniority.alone:
+        if self._bot.exclusive_use.alone:
             await self._save(_CLOSED_LINGER_S)
-        elif not self._bot.seniority.came_first:
-            await self._forfeit_seniority()
+        elif not self._bot.exclusive_use.came_first:
+            await self._forfeit_exclusive_use()
 
     async def back_off(self, error: BotInUse) -> None:
-        """Leave the bot to a rival. Return once there is a card to post, or the error's pause is over."""
+        """Leave the bot to the other one, until there is a card to post or the error's pause is over."""
         self._next_try_at = time.monotonic() + _MIN_PAUSE_S
         self._try_requested.clear()
         with suppress(Unavailable):
-            await self._forfeit_seniority()
+            await self._forfeit_exclusive_use()
             await self._fail_recent_asks(str(error))
         await asyncio.sleep(_MIN_PAUSE_S)
         with suppress(TimeoutError):
@@ -74,11 +75,11 @@ class RivalPolicy:
     def request_try(self) -> None:
         """End `back_off` early and make cards wait for the new try, unless the last one is recent."""
         if time.monotonic() > self._next_try_at:
-            self._bot.seniority.checked.clear()
+            self._bot.exclusive_use.checked.clear()
             self._try_requested.set()
 
     async def _fail_recent_asks(self, reason: str) -> None:
-        """Fail the cards that went out before the rival showed itself, since it would get their taps."""
+        """Fail the cards that went out before the other one showed itself, since it would get their taps."""
         after = ""
         while deliveries := await self._store.deliveries.open(self._bot.identity, after):
             after = deliveries[-1].ask_id
@@ -88,8 +89,8 @@ class RivalPolicy:
                     if ask.created_at >= self.unsure_since and delivery.destination not in ask.state.failures:
                         await self._updater.apply(ask.id, Failed(delivery.destination, reason))
 
-    async def _forfeit_seniority(self) -> None:
-        self._bot.seniority.reset()
+    async def _forfeit_exclusive_use(self) -> None:
+        self._bot.exclusive_use.reset()
         await self._save(0)
 
     async def _save(self, linger_s: float) -> None:

@@ -1,7 +1,7 @@
 """Which of two installations keeps a bot that both are set up to use: the one that listened first.
 
 They share no database, and so no lock. A bot learns from its platform that something else is connected, and
-asks its `Seniority` whether to stay.
+asks its `ExclusiveUse` whether to stay.
 """
 
 import asyncio
@@ -12,7 +12,7 @@ LINGER_S = 180.0
 """For how long a platform is taken to go on counting a connection that died without being closed."""
 
 
-class Seniority:
+class ExclusiveUse:
     """Whether this installation had a bot to itself lately. Any other connection is then newer, or dead."""
 
     def __init__(self) -> None:

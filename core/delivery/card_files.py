@@ -26,20 +26,20 @@ _MAX_PAGED_BYTES = 64 * 1024  # about twenty pages
 _NOTICE_ROOM = 100  # for the line that stands in for the buttons
 _APPROVING = (ButtonAction.APPROVE, ButtonAction.ALWAYS, ButtonAction.CONFIRM)
 
-Enclosed = dict[str, str | None]
+SentFiles = dict[str, str | None]
 """By a part's key or an attachment's position: its file's name, "" for pages, or None if it was left out."""
 
 
-class Enclosure(NamedTuple):
-    """One file, or one run of pages."""
+class DueFile(NamedTuple):
+    """A file that has yet to be sent. A chat that takes no files gets it as pages."""
 
     title: str
-    holds: Enclosed
+    holds: SentFiles
     load: Callable[[Attachments], Awaitable[File | str]]  # a file as it is, or a text that is safe to show
 
 
-class Enclosures:
-    """An ask's `card` as one chat shows it, and the enclosures that are still `due` there."""
+class CardFiles:
+    """An ask's `card` as one chat shows it, and the files that are still `due` there."""
 
     def __init__(self, bot: Bot, ask: Ask, delivery: Delivery, *, as_files: bool, shrink: int = 1) -> None:
         """Without `as_files`, text goes as pages. `shrink` divides the bot's capacity."""
@@ -48,7 +48,7 @@ class Enclosures:
         self._ask = ask
         self._may_send = ask.is_open and delivery.destination not in ask.state.failures
         self._capacity = bot.capacity and bot.capacity // shrink
-        self.sent: Enclosed = json.loads(delivery.enclosed)
+        self.sent: SentFiles = json.loads(delivery.enclosed)
         # The web inbox and the console read attachments from the store when somebody looks.
         self._attachments = () if bot.hosted or bot.local else ask.request.attachments
         self.due = list(self._due_attachments())
@@ -75,27 +75,27 @@ class Enclosures:
         lines = (*self.card.lines, Line(Role.STATUS, self._text(notice)))
         return replace(self.card, lines=lines, choices=(), actions=(), exits=(), deadline=None)
 
-    async def file(self, enclosure: Enclosure, attachments: Attachments) -> File:
-        """Load an enclosure as a file."""
-        content = await enclosure.load(attachments)
-        return content if isinstance(content, File) else file_of(enclosure.title, content)
+    async def file(self, due: DueFile, attachments: Attachments) -> File:
+        """Load a file as it is."""
+        content = await due.load(attachments)
+        return content if isinstance(content, File) else file_of(due.title, content)
 
-    async def pages(self, enclosure: Enclosure, attachments: Attachments) -> list[Note]:
-        """Load an enclosure as pages."""
-        content = await enclosure.load(attachments)
+    async def pages(self, due: DueFile, attachments: Attachments) -> list[Note]:
+        """Load a file as pages."""
+        content = await due.load(attachments)
         if isinstance(content, File):
             content = sanitize(content.content.decode("utf-8-sig", "replace"))
         capacity = self._capacity or 2 * _MAX_PAGED_BYTES
-        return pages_of(content, enclosure.title, self._ask.locale, capacity, self._bot.measure)
+        return pages_of(content, due.title, self._ask.locale, capacity, self._bot.measure)
 
-    def _due_attachments(self) -> Iterator[Enclosure]:
+    def _due_attachments(self) -> Iterator[DueFile]:
         for position, file in enumerate(self._attachments):
             key = str(position)
             if key in self.sent or not file.size:
                 continue
             if self._as_files or _can_be_paged(file):
-                holds: Enclosed = {key: file.name if self._as_files else ""}
-                yield Enclosure(file.name, holds, partial(_load_attachment, self._ask.id, position))
+                holds: SentFiles = {key: file.name if self._as_files else ""}
+                yield DueFile(file.name, holds, partial(_load_attachment, self._ask.id, position))
             else:
                 self.sent[key] = None
 
@@ -121,12 +121,12 @@ class Enclosures:
         places = self.sent
         if unread := [part for part in excerpt.cut if part.key not in self.sent]:
             parts = [part for part in excerpt.parts if part in unread or part not in excerpt.cut]
-            self.due.insert(0, enclosure := self._enclose(parts, max(unread, key=lambda part: part.length)))
+            self.due.insert(0, due := self._whole_text_file(parts, max(unread, key=lambda part: part.length)))
             if self._may_send:
-                places = places | enclosure.holds
+                places = places | due.holds
         self.card = excerpt.card(partial(self._pointer, places))
 
-    def _enclose(self, parts: list[Part], longest: Part) -> Enclosure:
+    def _whole_text_file(self, parts: list[Part], longest: Part) -> DueFile:
         async def load(_: Attachments) -> str:
             return whole_text(parts)
 
@@ -134,9 +134,9 @@ class Enclosures:
         # Rendered as Markdown, a text that is to be approved would lose `<T>` and `__init__`.
         literal = any(question.is_approval for question in self._ask.request.questions)
         name = file_name(longest, taken, literal=literal) if self._as_files else ""
-        return Enclosure(name or self.card.summary, {part.key: name for part in parts}, load)
+        return DueFile(name or self.card.summary, {part.key: name for part in parts}, load)
 
-    def _pointer(self, places: Enclosed, part: Part, gap: str) -> str:
+    def _pointer(self, places: SentFiles, part: Part, gap: str) -> str:
         if (name := places.get(part.key)) is None:
             return gap
         return self._placed(self._text("in_file" if name else "in_pages", gap=gap, name=name))
@@ -165,8 +165,8 @@ async def is_premature(
     # A delivery that has caught up, and has not failed, has sent all there is.
     if not (is_waiting or delivery.dirty or delivery.destination in ask.state.failures):
         return False
-    enclosures = Enclosures(bot, ask, delivery, as_files=bot.sends_files)
-    return bool(enclosures.due) or enclosures.blocks_approval or (is_waiting and not enclosures.sent)
+    files = CardFiles(bot, ask, delivery, as_files=bot.sends_files)
+    return bool(files.due) or files.blocks_approval or (is_waiting and not files.sent)
 
 
 def _listed(names: list[str]) -> str:

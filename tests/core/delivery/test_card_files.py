@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from tests.core.play import REGION, Play
 from yourcall.card import DIFF, Line, Role, Span, Style
-from yourcall.delivery.enclosures import Enclosures
+from yourcall.delivery.card_files import CardFiles
 from yourcall.store.deliveries import Delivery
 from yourcall.testing import ScriptedBot
 from yourcall.util.text import width
@@ -23,10 +23,10 @@ texts = st.text(st.sampled_from("ab \n中😀\x1b\u202e<&*`#-"), min_size=1, max
 long_texts = st.builds(lambda text, times: text * times, texts, st.sampled_from([1, 20, 300]))
 
 
-def enclose(play, capacity=3500, as_files=True, sent=None):
+def files_of(play, capacity=3500, as_files=True, sent=None):
     bot = type("Limited", (ScriptedBot,), {"capacity": capacity, "sends_files": True})()
     delivery = Delivery(play.ask.id, "chat:1", "chat", "1", enclosed=json.dumps(sent or {}))
-    return Enclosures(bot, play.ask, delivery, as_files=as_files)
+    return CardFiles(bot, play.ask, delivery, as_files=as_files)
 
 
 def size(message):
@@ -49,25 +49,25 @@ def cut(*lines, capacity=3500):
 def test_an_action_can_be_read_in_full_within_any_capacity(question, context, argument, capacity, as_files):
     action = {"name": "run", "args": {"x": f"START{argument}END"}}
     play = Play({"question": question, "action": action}, context=context)
-    enclosures, whole = enclose(play, capacity, as_files), card_of(play.ask)
-    messages, shown = [enclosures.card], "".join(line.text for line in enclosures.card.lines)
-    for enclosure in enclosures.due:
-        messages.append(enclosures.without_buttons("not_sent"))
+    files, whole = files_of(play, capacity, as_files), card_of(play.ask)
+    messages, shown = [files.card], "".join(line.text for line in files.card.lines)
+    for due in files.due:
+        messages.append(files.without_buttons("not_sent"))
         if as_files:
-            shown += asyncio.run(enclosures.file(enclosure, None)).content.decode()
+            shown += asyncio.run(files.file(due, None)).content.decode()
         else:
-            messages += (pages := asyncio.run(enclosures.pages(enclosure, None)))
+            messages += (pages := asyncio.run(files.pages(due, None)))
             shown += "".join(page.lines[0].text for page in pages)
     assert max(map(size, messages)) <= capacity
     assert all(line.text in shown for line in whole.lines if line.role is Role.CODE)
     assert not {"\x1b", "\u202e"} & set(shown)
-    for line in enclosures.card.lines:
+    for line in files.card.lines:
         assert line.text.strip() and "".join(span.text for span in line.styled) == line.text
 
 
 def test_a_card_that_fits_is_left_as_it_is():
     play = Play(REGION, context="Short.")
-    assert (enclose(play).card, enclose(play).due) == (card_of(play.ask, alone=True), [])
+    assert (files_of(play).card, files_of(play).due) == (card_of(play.ask, alone=True), [])
 
 
 def test_a_cut_falls_between_rows_and_counts_those_left_out():
@@ -99,19 +99,19 @@ def test_very_many_lines_fit_too(roles):
 @pytest.mark.parametrize("count", [2, 10, 25])
 def test_every_option_keeps_its_beginning(count):
     options = [{"label": f"Plan {n}", "description": f"Way {n} is **good**. " * 150} for n in range(count)]
-    enclosures = enclose(Play({"question": "Which?", "options": options}))
-    _, *items, gap = enclosures.card.lines
-    assert size(enclosures.card) <= 3500 and gap.text.endswith("left out; all of it is in details.md")
+    files = files_of(Play({"question": "Which?", "options": options}))
+    _, *items, gap = files.card.lines
+    assert size(files.card) <= 3500 and gap.text.endswith("left out; all of it is in details.md")
     for number, item in zip(range(count), items, strict=True):
         assert item.plain.startswith(f"Plan {number}: Way {number} is good.") and item.text.endswith("…")
 
 
 def test_only_new_text_that_does_not_fit_is_sent():
     play = Play(REGION, {"question": "Why?"}, {"question": ROWS.replace("row", "step")}, context=ROWS)
-    [context] = enclose(play).due
-    second = enclose(play.tap("EU"), sent=context.holds)
+    [context] = files_of(play).due
+    second = files_of(play.tap("EU"), sent=context.holds)
     assert not second.due and any("context.txt" in line.text for line in second.card.lines)
-    third = enclose(play.type("Because"), sent=context.holds)
+    third = files_of(play.type("Because"), sent=context.holds)
     file = asyncio.run(third.file(third.due[0], None))
     assert file.name == "question.txt" and b"step 250\n" in file.content and b"row" not in file.content
 
