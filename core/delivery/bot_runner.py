@@ -96,7 +96,7 @@ class BotRunner:
         """Become the leader if there is none, or step down if the lock is lost. Call it at every poll."""
         async with self._claiming:
             try:
-                await self.sender.save_unsaved()
+                await self.sender.calls.save_unsaved()
                 held = await self._leadership.hold()
             except Unavailable:
                 held = False
@@ -138,9 +138,9 @@ class BotRunner:
         with suppress(Unavailable):
             await self._take_on_dirty()
             while self.is_leader:
-                before = self.sender.successes
+                before = self.sender.calls.successes
                 await self.sender.flush(_LINGER_POLL_S)
-                if self.sender.successes > before or not self.sender.backlog:
+                if self.sender.calls.successes > before or not self.sender.backlog:
                     sent_at = now()
                 if await self._leadership.has_standby():
                     standby_seen_at = now()
@@ -158,9 +158,9 @@ class BotRunner:
 
     async def close(self) -> None:
         """Send what is left, for a bounded time, unless another process is there to do it. Stop the bot."""
-        before = self.sender.successes
+        before = self.sender.calls.successes
         unfinished = await self._drain(max_flushes=1)
-        if not unfinished or self.sender.successes > before:
+        if not unfinished or self.sender.calls.successes > before:
             await asyncio.sleep(HANDOVER_S if unfinished else 0)
             # Nobody may have taken over; or a process left meanwhile, trusting this one with its last change.
             await self._drain(_MAX_FLUSHES)
@@ -195,9 +195,9 @@ class BotRunner:
         with suppress(Unavailable):
             await self._take_on_dirty()
         for _ in range(max_flushes):
-            before = self.sender.successes
+            before = self.sender.calls.successes
             await self.sender.flush(self._timing.flush_s)
-            if self.sender.successes == before:
+            if self.sender.calls.successes == before:
                 break
         unfinished = self.sender.backlog > 0
         if self.is_leader and not self.bot.local:

@@ -13,7 +13,6 @@ from yourcall.delivery.plan import Plan, Work
 SOON_S = 3.0
 _GATHER_S = 0.25  # long enough for the next of a burst to arrive, and too short for a person to notice
 _MAX_GATHER_S = 1.0  # while more keep arriving
-_ENOUGH_CARDS = 10  # to fill a stack
 _MAX_GAP_S = 1.0  # between a message and the arrival of a job that still belongs to its burst
 _NOTIFY_AGAIN_S = 300.0
 _MAX_REMEMBERED = 2000
@@ -22,7 +21,8 @@ _MAX_REMEMBERED = 2000
 class Bursts:
     """The jobs that are waiting to post in each destination, and when each destination was last notified."""
 
-    def __init__(self) -> None:
+    def __init__(self, max_stack: int) -> None:
+        self._max_stack = max_stack
         self._waiting: dict[tuple[str, Work], dict[str, Job]] = {}
         self._posted_at: LRUCache[Hashable, float] = LRUCache(_MAX_REMEMBERED)
         self._notified_at: LRUCache[Hashable, float] = LRUCache(_MAX_REMEMBERED)
@@ -46,7 +46,7 @@ class Bursts:
         if job.plan and job.plan.ask.request.together:
             since = max(since, job.started_at)
         waiting, limit = self._waiting[key], _now() + _MAX_GATHER_S
-        while work is Work.REMINDER or _count_unserved(waiting.values()) < _ENOUGH_CARDS:
+        while work is Work.REMINDER or _count_unserved(waiting.values()) < self._max_stack:
             if (left := min(since + _GATHER_S, limit) - _now()) < 0.001:
                 return
             await asyncio.sleep(left)

@@ -38,6 +38,11 @@ class _RoundRobin:
         else:
             heapq.heappush(self._entries, entry)
 
+    def note_served(self, group: Sequence[str]) -> None:
+        """Count a turn that the group at this path has had while the queue was empty."""
+        if group:
+            self._served = group[0]
+
     def pop(self) -> _Entry:
         """Remove and return the entry whose turn it is."""
         if self._entries:
@@ -71,8 +76,11 @@ class ChatQueue:
     async def turn(self, rank: Rank, ticket: asyncio.Future[bool] | None = None) -> AsyncIterator[bool]:
         """Wait for a turn, and yield True. Yield False if `ticket` is set to False to leave the queue."""
         ticket = ticket or asyncio.get_running_loop().create_future()
-        self._queue.push((rank, next(self._arrivals), ticket), rank.group)
-        self._admit()
+        if self._has_room and not self._queue:
+            self._queue.note_served(rank.group)
+            self._start(ticket)
+        else:
+            self._queue.push((rank, next(self._arrivals), ticket), rank.group)
         try:
             yield await ticket
         finally:
@@ -94,9 +102,15 @@ class ChatQueue:
         self._pause = None
         self._admit()
 
+    @property
+    def _has_room(self) -> bool:
+        return self._active < self._width and not self._pause
+
     def _admit(self) -> None:
-        while self._queue and self._active < self._width and not self._pause:
-            _, _, ticket = self._queue.pop()
-            if not ticket.done():
-                self._active += 1
-                ticket.set_result(True)
+        while self._queue and self._has_room:
+            self._start(self._queue.pop()[2])
+
+    def _start(self, ticket: asyncio.Future[bool]) -> None:
+        if not ticket.done():
+            self._active += 1
+            ticket.set_result(True)

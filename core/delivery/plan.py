@@ -142,6 +142,11 @@ class Plan:
         return self.ask.request.together or bool(self._stacks)
 
     @property
+    def owes_notice(self) -> bool:
+        """Whether the ask is a notice that has yet to be marked as delivered to this destination."""
+        return self.ask.request.notice and self.ask.is_open and not self._has_failed
+
+    @property
     def message(self) -> Message | None:
         """The message that a note about the ask replies to."""
         return next((record.message for record in (*self._copies, *self._stacks)), self._after)

@@ -1,47 +1,36 @@
-"""Posts and edits the cards of one bot, and sends its responses to people."""
+"""Posts and edits the cards of one bot."""
 
 import asyncio
-from collections import Counter
-from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
-from contextlib import asynccontextmanager, nullcontext, suppress
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import nullcontext
 from functools import partial
 
 from yourcall.bot import (
     Bot,
     BotError,
     Call,
-    Chat,
-    CredentialsRejected,
     Moved,
     NoFiles,
-    Permanent,
     Rate,
     Transient,
 )
-from yourcall.card import Note
 from yourcall.delivery.bursts import SOON_S, Bursts
+from yourcall.delivery.calls import CallTracker
 from yourcall.delivery.chat_queue import Rank
 from yourcall.delivery.job import Job
-from yourcall.delivery.large_actions import prepare_card
 from yourcall.delivery.plan import Plan, Priority, Step, Work
+from yourcall.delivery.planner import Planner
 from yourcall.delivery.rate_limiter import RateLimiter
-from yourcall.delivery.retry import MAX_TRIES_IN_PLACE, Retry
-from yourcall.delivery.stacks import Stacks
+from yourcall.delivery.responder import Responder
 from yourcall.errors import NotFound, Unavailable
-from yourcall.model.buttons import Button
-from yourcall.model.chat import Message
-from yourcall.model.events import Delivered, Failed
+from yourcall.model.events import Failed
 from yourcall.model.state import Ask
-from yourcall.store.database import Statement
-from yourcall.store.messages import MessageKind, MessageRecord
 from yourcall.store.store import Store
 from yourcall.store.updater import AskUpdater
 from yourcall.util.clock import Clock
 from yourcall.util.tasks import Tasks, log
 
-_MAX_NOTES_PER_CHAT = 5
 _LATE_S = 5.0
-_NO_FILES_S = 3600.0  # after this long files are tried again, in case the bot has been given the right
 _REPORT_EVERY_S = 60.0
 _AGENT_HEAD_START_S = 0.002  # lets the answer leave this process before its card is edited
 
@@ -70,23 +59,18 @@ class Sender:
         self._bot = bot
         self._store = store
         self._updater = updater
-        self._clock = clock
         self._limiter = limiter
         self._before_first_post = before_first_post
         self._in_flight_s = in_flight_s
-        self._on_rejection = on_rejection
         self._jobs: dict[tuple[str, str], Job] = {}
-        self._bursts = Bursts()
-        self._stacks = Stacks(bot, store, self._next_step)
+        self._bursts = Bursts(bot.max_stack)
+        self._planner = Planner(bot, store, updater, clock)
         self._tasks = Tasks()
-        self._notes: Counter[str] = Counter()
-        self._no_files_until: dict[str, float] = {}  # by destination
-        self._in_flight: set[asyncio.Future[None]] = set()
-        self._unsaved: list[list[Statement]] = []
+        self.calls = CallTracker(bot.scheme, store, on_rejection)
+        self.responder = Responder(bot, store, limiter, self.calls, self._tasks)
         self._outage_logged = False
         self._halting = False
         self._next_report_at = 0.0
-        self.successes = 0
 
     @property
     def backlog(self) -> int:
@@ -119,32 +103,13 @@ class Sender:
             if not (job and job.plan and job.plan.delivery.dirty == delivery.dirty):
                 self.wake(delivery.ask_id, delivery.destination, owner)
 
-    async def save_unsaved(self) -> None:
-        """Store what was sent just before a halt, so that the new leader can close those cards."""
-        while self._unsaved:
-            await self._store.write(*self._unsaved[0])
-            del self._unsaved[0]
-
     async def move(self, chat: str, new_chat: str) -> None:
         """Post a chat's open cards again, under the chat's new id."""
-        await self.wait_for_calls(
-            self._in_flight_s
-        )  # or else a post to the old chat would be stored after the move
+        await self.calls.wait(self._in_flight_s)  # or a post to the old chat would be stored after the move
         deliveries, records, bot = self._store.deliveries, self._store.messages, self._bot.identity
         await self._store.write(deliveries.move(bot, chat, new_chat), records.retire_chat(bot, chat))
         for delivery in await deliveries.dirty(bot):
             await self._updater.catch_up(delivery.ask_id)
-
-    def respond(self, note: Note, about: Message) -> None:
-        """Send a response to a person. It is not stored first: if it is lost, they tap again."""
-        if note.prompt or note.controls or self._notes[about.chat] < _MAX_NOTES_PER_CHAT:
-            self._notes[about.chat] += 1
-            self._tasks.spawn(self._tell(note, about))
-
-    async def wait_for_calls(self, timeout: float) -> None:
-        """Wait until the messages now being sent are in the store."""
-        if self._in_flight:
-            await asyncio.wait(self._in_flight, timeout=timeout)
 
     async def flush(self, timeout: float) -> None:
         """Wait until everything has been sent, for at most `timeout` seconds."""
@@ -153,7 +118,7 @@ class Sender:
     async def halt(self) -> None:
         """Stop, but let calls end first: one cut short would be made again, and might post twice."""
         self._halting = True
-        await self.wait_for_calls(self._in_flight_s)
+        await self.calls.wait(self._in_flight_s)
         await self._tasks.cancel()
         self._jobs.clear()
         self._halting = False
@@ -188,7 +153,7 @@ class Sender:
         # Tokens take turns here too, and so do first reads and later ones, in case the store is what is slow.
         reading = Rank(0, job.ask_id, (job.owner, "again" if job.plan else "first"))
         async with self._limiter.queue_for(job.destination, ()).turn(reading):
-            step = await self._next_step(job)
+            step = await self._planner.next_step(job)
         if not step or not (plan := job.plan):
             return False
         chat = self._bot.chat(plan.delivery.address).id
@@ -245,106 +210,35 @@ class Sender:
             log.warning(message, destination, waited, self.backlog)
 
     async def _is_next(self, job: Job, expected: Step) -> bool:
-        step = await self._next_step(job)
+        step = await self._planner.next_step(job)
         return step is not None and (step.call, step.work) == (expected.call, expected.work)
-
-    async def _next_step(self, job: Job) -> Step | None:
-        if job.stale:
-            job.stale = False
-            job.plan = await self._plan(job)
-            if job.plan and not job.plan.steps:
-                if _is_owed_notice(job.plan):
-                    await self._updater.apply(job.ask_id, Delivered(job.destination))
-                await self._store.write(self._store.deliveries.clean(job.plan.delivery), durable=False)
-        return job.plan.steps[0] if job.plan and job.plan.steps else None
-
-    async def _plan(self, job: Job) -> Plan | None:
-        # The delivery is read first, so that a change that these reads miss leaves it dirty.
-        delivery = await self._store.deliveries.get(job.ask_id, job.destination, self._bot.identity)
-        if delivery is None or not delivery.dirty:
-            return None
-        ask, records = await self._updater.get(job.ask_id), await self._store.messages.of(job.ask_id)
-        await prepare_card(ask)
-        if job.in_doubt:
-            records = [record._replace(shows="") for record in records]
-        earlier = await self._store.messages.of(ask.request.follows) if ask.request.follows else []
-        same_place = (
-            record for record in earlier if record.was_card and record.destination == delivery.destination
-        )
-        after = next((record.message for record in same_place if record.bot == delivery.bot), None)
-        bot, attachments = self._bot, self._store.attachments
-        as_files = bot.sends_files and self._no_files_until.get(job.destination, 0) <= self._clock.now()
-        return Plan(
-            bot,
-            self._clock,
-            attachments,
-            ask,
-            delivery,
-            records,
-            after,
-            job.retry,
-            self._stacks.update,
-            as_files=as_files,
-        )
 
     async def _send_in_burst(self, job: Job, work: Work, rates: Sequence[Rate]) -> None:
         """Post a card or a reminder, together with others and without a notification if it is one of many."""
         plan = job.plan
         assert plan
         others = self._bursts.others(job, work, self._limiter.room(rates, SOON_S))
-        plans = await self._stacks.choose(plan, work, others)
+        plans = await self._planner.stacks.choose(plan, work, others)
         plan.silent = self._bursts.is_silent(job, work, plans)
         if len(plans) > 1:
-            plan.steps[0] = plan.steps[0]._replace(send=partial(self._stacks.send, plan, work, plans))
+            plan.steps[0] = plan.steps[0]._replace(send=partial(self._planner.stacks.send, plan, work, plans))
         await self._send(job)
         self._bursts.note_posted(job, work, plans, silent=plan.silent)
 
     async def _send(self, job: Job) -> None:
         plan = job.plan
         assert plan
-        async with self._track_call():
+        async with self.calls.track():
             statements = await plan.steps.pop(0).send()
             job.retry.failures = 0
             # A notice's delivery stays dirty until the next plan has found it complete, and has said so.
-            plan.is_outdated |= not plan.steps and _is_owed_notice(plan)
+            plan.is_outdated |= not plan.steps and plan.owes_notice
             job.stale |= plan.is_outdated
             job.in_doubt &= any(step.call is Call.UPDATE for step in plan.steps)
             last = not (plan.steps or plan.is_outdated)
-            await self._save([*statements, self._store.deliveries.sent(plan.delivery, last=last)])
+            await self.calls.save([*statements, self._store.deliveries.sent(plan.delivery, last=last)])
         for ask_id in plan.also_served:
             self.wake(ask_id, job.destination, job.owner)
-
-    async def _save(self, statements: list[Statement]) -> None:
-        """Store what a call did, however many tries it takes: a message that is forgotten is sent again."""
-        try:
-            while True:
-                with suppress(Unavailable):
-                    await self._store.write(*statements, durable=False)
-                    return
-                await asyncio.sleep(0.25)
-        except asyncio.CancelledError:
-            self._unsaved.append(statements)
-            raise
-
-    @asynccontextmanager
-    async def _track_call(self) -> AsyncIterator[None]:
-        """Count a call as in flight, and turn a bug in the bot into a Permanent error."""
-        ended = asyncio.get_running_loop().create_future()
-        self._in_flight.add(ended)
-        try:
-            yield
-            self.successes += 1
-        except CredentialsRejected:
-            await self._on_rejection()
-            raise
-        except (BotError, NotFound, Unavailable):
-            raise
-        except Exception as error:
-            log.exception("the %s bot failed", self._bot.scheme)
-            raise Permanent(f"the bot failed with {type(error).__name__}; see the log") from None
-        finally:
-            self._in_flight.discard(ended)
-            ended.set_result(None)
 
     async def _recover(self, job: Job, error: BotError) -> None:
         """Prepare the next try after a failed call, or give the delivery up if none could succeed."""
@@ -360,7 +254,7 @@ class Sender:
             return
         elif isinstance(error, NoFiles) and plan.as_files:
             log.warning("%s: %s; sending text as pages", job.destination, error, extra={"ask": job.ask_id})
-            self._no_files_until[job.destination] = self._clock.now() + _NO_FILES_S
+            self._planner.avoid_files(job.destination)
         elif isinstance(error, Transient):
             if plan.delivery.trouble != str(error):
                 log.warning("%s: %s; trying again", job.destination, error, extra={"ask": job.ask_id})
@@ -372,42 +266,6 @@ class Sender:
             if plan.withholds_buttons or not plan.ever_shown:
                 await self._updater.apply(job.ask_id, Failed(job.destination, str(error)))
             await store.write(store.deliveries.clean(plan.delivery), durable=False)
-
-    async def _tell(self, note: Note, about: Message) -> None:
-        rates, retry = self._bot.rates(about.chat, Call.POST), Retry()
-        try:
-            while retry.failures < MAX_TRIES_IN_PLACE:
-                queue = self._limiter.queue_for(about.chat, rates)
-                async with queue.turn(Rank(Priority.RESPONSE, "")):
-                    await self._limiter.spend(rates)
-                    try:
-                        async with self._track_call():
-                            chat = Chat(about.chat, about.thread)
-                            sent = await self._bot.notify(chat, retry.formatted(note), about)
-                            if sent and note.prompt:
-                                await self._save_prompt(sent, note.prompt.button)
-                        return
-                    except BotError as error:
-                        log.warning("%s: a response was not sent: %s", self._bot.scheme, error)
-                        retry.schedule(error, queue)
-                        if not (isinstance(error, Transient) or retry.try_simpler(error)):
-                            return
-        finally:
-            self._notes -= Counter([about.chat])
-
-    async def _save_prompt(self, message: Message, button: Button) -> None:
-        bot = self._bot.identity
-        for delivery in await self._store.deliveries.of(button.ask_id):
-            if (delivery.bot, delivery.chat) == (bot, message.chat):
-                record = MessageRecord(
-                    bot, message, button.ask_id, delivery.destination, MessageKind.NOTE, button.pack()
-                )
-                await self._save([self._store.messages.put(record)])
-
-
-def _is_owed_notice(plan: Plan) -> bool:
-    ask = plan.ask
-    return ask.request.notice and ask.is_open and plan.delivery.destination not in ask.state.failures
 
 
 def _rank(job: Job, ask: Ask, step: Step) -> Rank:

@@ -51,7 +51,7 @@ class AskMatcher:
         found = await self._find_record(bot, act, button)
         # Approve all needs the records of the whole stack, which are stored once its post is confirmed.
         if found is None or (found[1] and button.verb is ButtonAction.APPROVE_ALL):
-            await self._runners.of(bot).sender.wait_for_calls(_POST_WAIT_S)
+            await self._runners.of(bot).sender.calls.wait(_POST_WAIT_S)
             found = await self._find_record(bot, act, button)
         if found is None or found[0].ask_id != button.ask_id or found[0].kind is MessageKind.REPLY:
             raise NotFound.of(button.ask_id)
@@ -78,7 +78,7 @@ class AskMatcher:
         """The ask's present card in a chat, for platforms whose taps do not say which message bore them."""
         if card := await self._card_in(bot, chat, ask_id):
             return card
-        await self._runners.of(bot).sender.wait_for_calls(_POST_WAIT_S)
+        await self._runners.of(bot).sender.calls.wait(_POST_WAIT_S)
         return await self._card_in(bot, chat, ask_id)
 
     async def _card_in(self, bot: Bot, chat: str, ask_id: str) -> Message | None:
@@ -93,7 +93,7 @@ class AskMatcher:
             return NoMatch.UNKNOWN
         target = await self._messages.get(bot.identity, chat, reply.to) if reply.to else None
         if target is None:
-            await self._runners.of(bot).sender.wait_for_calls(_POST_WAIT_S)
+            await self._runners.of(bot).sender.calls.wait(_POST_WAIT_S)
             if reply.to is None:
                 return await self._match_only_open_ask(bot, reply)
             target = await self._messages.get(bot.identity, chat, reply.to)

@@ -115,7 +115,7 @@ class Receiver:
             lines.append(offer.excerpt)
         if lines:
             note = Note(tuple(lines), (offer.control,) if offer else (), prompt, reader=person.id)
-            self._runners.of(bot).sender.respond(note, about)
+            self._runners.of(bot).sender.responder.respond(note, about)
 
     async def moved(self, bot: Bot, chat: str, new_chat: str) -> None:
         await self._runners.of(bot).sender.move(chat, new_chat)

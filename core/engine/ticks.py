@@ -53,7 +53,7 @@ class TickBuilder:
         if not (posted := await self._destinations_shown(ask)):
             # A card that is being posted just now is late, not undelivered.
             for runner in self._runners:
-                await runner.sender.wait_for_calls(_POST_WAIT_S)
+                await runner.sender.calls.wait(_POST_WAIT_S)
             posted = await self._destinations_shown(ask)
         unreachable = {
             delivery.destination: _NO_SIGN_IN

@@ -53,6 +53,11 @@ class Asks:
         rows = await self._database.read(f"SELECT {_COLUMNS} FROM asks WHERE id = ?", ask_id)
         return await self._parse(rows[0]) if rows else None
 
+    def cached(self, ask_id: str, version: int) -> Ask | None:
+        """Return that version of an ask, if it is at hand without a query."""
+        known = self._parsed.get(ask_id)
+        return known[0] if known and known[0].version == version else None
+
     async def in_batches(self, ask_ids: Sequence[str]) -> AsyncIterator[list[Ask]]:
         """Yield these asks, oldest first, as many at a time as take little memory. None is cached."""
         stored = "FROM asks JOIN requests ON ask_id = id WHERE id IN ({}) ORDER BY id"

@@ -32,6 +32,16 @@ class DatabaseTiming:
     lease_s: float = 15.0  # the server frees the locks of a process that is silent for this long
 
 
+class Condition(NamedTuple):
+    """Part of a WHERE clause, with its parameters."""
+
+    sql: str
+    params: tuple[object, ...] = ()
+
+    def __and__(self, other: "Condition") -> "Condition":
+        return Condition(f"({self.sql}) AND ({other.sql})", self.params + other.params)
+
+
 class Database(ABC):
     """A handle on a database. Its methods raise Unavailable during an outage, and work again after it."""
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from yourcall.model.chat import address_of
 from yourcall.model.state import Ask
 from yourcall.store.database import Database, Statement
+from yourcall.store.messages import RECORD_COLUMNS, MessageRecord, read_record
 from yourcall.util.ids import serial
 
 
@@ -46,6 +47,17 @@ _COLUMNS = ", ".join(Delivery._fields)
 _SELECT = f"SELECT {_COLUMNS} FROM slots"
 _INSERT = f"INSERT INTO slots VALUES ({', '.join('?' * len(Delivery._fields))}) ON CONFLICT DO NOTHING"
 _BY_KEY = "ask_id = ? AND destination = ? AND bot = ?"
+_OUTDATED = f"""SELECT {", ".join(f"slots.{name}" for name in Delivery._fields)}, version, {RECORD_COLUMNS}
+    FROM slots JOIN asks ON id = slots.ask_id LEFT JOIN links ON links.ask_id = slots.ask_id
+    WHERE slots.ask_id = ? AND slots.destination = ? AND slots.bot = ? AND dirty > 0"""
+
+
+class Outdated(NamedTuple):
+    """A delivery that may lag behind its ask, with the ask's version and messages at the same moment."""
+
+    delivery: Delivery
+    version: int
+    records: list[MessageRecord]
 
 
 class Deliveries:
@@ -57,6 +69,14 @@ class Deliveries:
     async def get(self, ask_id: str, destination: str, bot: str) -> Delivery | None:
         """Return one delivery, or None."""
         return next(iter(await self._where(_BY_KEY, ask_id, destination, bot)), None)
+
+    async def outdated(self, ask_id: str, destination: str, bot: str) -> Outdated | None:
+        """Return what it takes to update one delivery, in one query, or None if it is up to date."""
+        if not (rows := await self._database.read(_OUTDATED, ask_id, destination, bot)):
+            return None
+        end = len(Delivery._fields)
+        records = [read_record(row[end + 1 :]) for row in rows if row[end + 1] is not None]
+        return Outdated(Delivery(*rows[0][:end]), rows[0][end], records)
 
     async def of(self, ask_id: str) -> list[Delivery]:
         """Return an ask's deliveries, but for those that it has not yet escalated to."""

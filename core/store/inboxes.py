@@ -8,7 +8,7 @@ from yourcall.desk import HistoryFilter, InboxRow
 from yourcall.model.request import ANYONE
 from yourcall.store.asks import placeholders
 from yourcall.store.columns import containing, join_names
-from yourcall.store.database import Database, Row
+from yourcall.store.database import Condition, Database, Row
 from yourcall.util.text import fold
 
 _DUE = "coalesce(deadline, 1e15)"  # an index is on this very expression
@@ -41,18 +41,8 @@ class OpenDelivery(NamedTuple):
     voted: str | None
 
 
-class _Where(NamedTuple):
-    """A condition with its parameters."""
-
-    sql: str
-    params: tuple[object, ...] = ()
-
-    def __and__(self, other: "_Where") -> "_Where":
-        return _Where(f"({self.sql}) AND ({other.sql})", self.params + other.params)
-
-
-_OPEN = _Where("status = 'pending'")
-_SETTLED = _Where("settled_at IS NOT NULL")
+_OPEN = Condition("status = 'pending'")
+_SETTLED = Condition("settled_at IS NOT NULL")
 
 
 class Inboxes:
@@ -78,7 +68,7 @@ class Inboxes:
         scope = _OPEN
         if cursor := _CURSOR.fullmatch(after):
             due = float(cursor[1])
-            scope &= _Where(f"{_DUE} >= ? AND ({_DUE} > ? OR id > ?)", (due, due, cursor[2]))
+            scope &= Condition(f"{_DUE} >= ? AND ({_DUE} > ? OR id > ?)", (due, due, cursor[2]))
         wanted = _asked_by(agent) & _waiting(reader)
         ids, following = await self._page(scope, wanted, _WAITING_COLUMNS, _DUE, "ASC", limit)
         return await self._rows(ids), following
@@ -96,12 +86,12 @@ class Inboxes:
         """Return the ids on a page of the person's history, last decided first, and the next's cursor."""
         scope, wanted = _SETTLED, _asked_by(filter.agent)
         if cursor := _CURSOR.fullmatch(before):
-            scope &= _Where("(settled_at, id) < (?, ?)", (float(cursor[1]), cursor[2]))
+            scope &= Condition("(settled_at, id) < (?, ?)", (float(cursor[1]), cursor[2]))
         if filter.outcome:
-            wanted &= _Where("outcome = ?", (filter.outcome.value,))
+            wanted &= Condition("outcome = ?", (filter.outcome.value,))
         # SQLite would end a pattern at a NUL.
         for word in fold(filter.text).replace("\0", "\ufffd").split()[:_MAX_WORDS]:
-            wanted &= _Where("search LIKE ? ESCAPE '!' OR id = ?", (containing(word), word))
+            wanted &= Condition("search LIKE ? ESCAPE '!' OR id = ?", (containing(word), word))
         return await self._page(
             scope, wanted & _visible(reader), _SETTLED_COLUMNS, "settled_at", "DESC", limit
         )
@@ -119,7 +109,7 @@ class Inboxes:
         return [OpenDelivery(*row) for row in await self._database.read(sql, bot)]
 
     async def _page(
-        self, scope: _Where, wanted: _Where, columns: str, time: str, direction: str, limit: int
+        self, scope: Condition, wanted: Condition, columns: str, time: str, direction: str, limit: int
     ) -> tuple[list[str], str | None]:
         """Return the first ids in the order of a time, and a cursor. `scope` is a range of that time's index.
 
@@ -128,14 +118,14 @@ class Inboxes:
         """
         order = f"ORDER BY {time}{{}} {direction}, id {direction} LIMIT {{}}".format
         near = f"(SELECT {columns} FROM asks WHERE {scope.sql} {order('', _NEAR)}) AS near"
-        within = _Where(wanted.sql, (*scope.params, *wanted.params))
+        within = Condition(wanted.sql, (*scope.params, *wanted.params))
         rows = await self._read(f"{time}, id", near, within, order("", limit + 1))
         if len(rows) <= limit:
             rows = await self._read(f"{time}, id", "asks", scope & wanted, order(" + 0", limit + 1))
         following = "{!r}_{}".format(*rows[limit - 1]) if len(rows) > limit else None
         return [row[1] for row in rows[:limit]], following
 
-    async def _read(self, columns: str, source: str, where: _Where, rest: str = "") -> Sequence[Row]:
+    async def _read(self, columns: str, source: str, where: Condition, rest: str = "") -> Sequence[Row]:
         return await self._database.read(
             f"SELECT {columns} FROM {source} WHERE {where.sql} {rest}", *where.params
         )
@@ -148,20 +138,20 @@ class Inboxes:
         return [rows[ask_id] for ask_id in ids if ask_id in rows]
 
 
-def _asked_by(agent: str) -> _Where:
-    return _Where(f"{_ASKER} = ?", (agent,)) if agent else _Where("TRUE")
+def _asked_by(agent: str) -> Condition:
+    return Condition(f"{_ASKER} = ?", (agent,)) if agent else Condition("TRUE")
 
 
-def _visible(reader: Reader) -> _Where:
+def _visible(reader: Reader) -> Condition:
     """The asks that have reached the person, and that they may answer."""
     places = reader.destinations
-    reached = _Where(" OR ".join(["reached LIKE ? ESCAPE '!'"] * len(places)), tuple(map(_naming, places)))
+    reached = Condition(" OR ".join(["reached LIKE ? ESCAPE '!'"] * len(places)), tuple(map(_naming, places)))
     allowed = "allowed IS NULL OR allowed = ? OR allowed LIKE ? ESCAPE '!'"
-    return reached & _Where(allowed, (join_names([ANYONE]), _naming(reader.person)))
+    return reached & Condition(allowed, (join_names([ANYONE]), _naming(reader.person)))
 
 
-def _waiting(reader: Reader) -> _Where:
-    return _visible(reader) & _Where(
+def _waiting(reader: Reader) -> Condition:
+    return _visible(reader) & Condition(
         "voted IS NULL OR voted NOT LIKE ? ESCAPE '!'", (_naming(reader.person),)
     )
 

@@ -3,14 +3,15 @@
 import asyncio
 import json
 from collections.abc import Sequence
-from typing import NamedTuple
+from functools import reduce
+from operator import and_
 
 from yourcall.model.filters import AskFilter
 from yourcall.model.result import Listed, Outcome, Status
 from yourcall.model.state import Ask
 from yourcall.store.asks import NOTICE, Asks, parse_state, placeholders
 from yourcall.store.columns import containing, listing_columns, split_names
-from yourcall.store.database import Database, Row, Statement
+from yourcall.store.database import Condition, Database, Row, Statement
 from yourcall.util.masking import mask_json
 from yourcall.views.results import result_from, to_datetime
 
@@ -21,11 +22,6 @@ _LISTED = (
     "id, state, outcome, owner, agent, requester, destinations, question, action, created_at, settled_at"
 )
 _AFTER_ALL_IDS = "~"
-
-
-class _Condition(NamedTuple):
-    sql: str
-    params: Sequence[object] = ()
 
 
 class Listings:
@@ -62,25 +58,25 @@ class Listings:
         while len(found) < limit and after != _AFTER_ALL_IDS:
             end = await self._end_of_scan(ranges, after, scanned) if conditions else _AFTER_ALL_IDS
             for one in ranges:
-                where = _all_of(one, _Condition("id > ? AND id <= ?", (after, end)), *conditions)
+                where = reduce(and_, conditions, one & Condition("id > ? AND id <= ?", (after, end)))
                 sql = f"SELECT id FROM asks WHERE {where.sql} ORDER BY id LIMIT ?"
                 found.update(row[0] for row in await self._database.read(sql, *where.params, limit))
             after, scanned = end, min(4 * scanned, _MAX_SCANNED)
             await asyncio.sleep(0)
         return sorted(found)[:limit]
 
-    async def _ranges(self, wanted: AskFilter) -> list[_Condition]:
+    async def _ranges(self, wanted: AskFilter) -> list[Condition]:
         """The ranges of an index, each in the order of ids, that together hold every matching ask."""
         status = wanted.status or (wanted.outcome and wanted.outcome.status)
         if not (wanted.token or status):
-            return [_Condition(f"status NOT LIKE '{NOTICE}%'")]
+            return [Condition(f"status NOT LIKE '{NOTICE}%'")]
         return [
-            _Condition("owner = ? AND status = ?", (owner, one.value))
+            Condition("owner = ? AND status = ?", (owner, one.value))
             for owner in ([wanted.token] if wanted.token else await self._asks.owners())
             for one in ([status] if status else Status)
         ]
 
-    async def _end_of_scan(self, ranges: list[_Condition], after: str, scanned: int) -> str:
+    async def _end_of_scan(self, ranges: list[Condition], after: str, scanned: int) -> str:
         """The id up to which no range has more than `scanned` asks."""
         end = _AFTER_ALL_IDS
         for one in ranges:
@@ -96,7 +92,7 @@ def _set_columns(ask: Ask) -> Statement:
     return Statement(sql, (*columns.values(), ask.id, ask.version))
 
 
-def _conditions(wanted: AskFilter) -> list[_Condition]:
+def _conditions(wanted: AskFilter) -> list[Condition]:
     # An audit record is stored as [type, by, data].
     acted = "EXISTS (SELECT 1 FROM events WHERE ask_id = asks.id AND lower(records) LIKE ? ESCAPE '!')"
     params = {
@@ -107,17 +103,12 @@ def _conditions(wanted: AskFilter) -> list[_Condition]:
         "created_at < ?": wanted.until and wanted.until.timestamp(),
         acted: wanted.person and containing(f'", {json.dumps(wanted.person)}, {{'),
     }
-    return [_Condition(sql, (param,)) for sql, param in params.items() if param not in (None, "")]
+    return [Condition(sql, (param,)) for sql, param in params.items() if param not in (None, "")]
 
 
 def _lower(text: str) -> str:
     """Do what `lower` does in both databases, which changes only ASCII letters."""
     return text.encode().lower().decode()
-
-
-def _all_of(*conditions: _Condition) -> _Condition:
-    params = [param for condition in conditions for param in condition.params]
-    return _Condition(" AND ".join(condition.sql for condition in conditions), params)
 
 
 def _listed(row: Row) -> Listed:

@@ -41,8 +41,8 @@ class MessageRecord(NamedTuple):
         return self.kind in (MessageKind.CARD, MessageKind.STACKED, MessageKind.RETIRED)
 
 
-_SELECT = """SELECT links.bot, links.chat, message, thread, position, links.ask_id, links.destination,
-    kind, shows, place FROM"""
+RECORD_COLUMNS = """links.bot, links.chat, message, thread, position, links.ask_id, links.destination,
+    kind, shows, place"""
 _INSERT = "INSERT INTO links VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (bot, chat, message, place) DO"
 # Where this is used, `|| ''` keeps SQLite from going through a chat's whole history by the primary key.
 _OPEN_CARDS = """links.ask_id = slots.ask_id AND links.bot = slots.bot
@@ -99,7 +99,9 @@ class MessageRecords:
         return Statement(sql, (bot, chat))
 
     async def _from(self, source: str, *params: object) -> list[MessageRecord]:
-        return [_record(row) for row in await self._database.read(f"{_SELECT} {source}", *params)]
+        return list(
+            map(read_record, await self._database.read(f"SELECT {RECORD_COLUMNS} FROM {source}", *params))
+        )
 
 
 def _row(record: MessageRecord) -> Row:
@@ -116,5 +118,6 @@ def _row(record: MessageRecord) -> Row:
     )
 
 
-def _record(row: Row) -> MessageRecord:
+def read_record(row: Row) -> MessageRecord:
+    """Return the record that a row of `RECORD_COLUMNS` holds."""
     return MessageRecord(row[0], Message(*row[1:5]), row[5], row[6], MessageKind(row[7]), *row[8:])

@@ -170,11 +170,11 @@ async def test_another_token_and_the_next_question_pass_the_backlog(s):
 
 @paced
 async def test_another_token_passes_a_backlog_that_the_store_is_slow_to_read(s):
-    async def slowly(*arguments, get=Deliveries.get):
+    async def slowly(*arguments, get=Deliveries.outdated):
         await asyncio.sleep(0.1)
         return await get(*arguments)
 
-    with patch.object(Deliveries, "get", slowly):
+    with patch.object(Deliveries, "outdated", slowly):
         for number in range(100):
             await s.human.submit([region(number)])
         await s.human.engine.service("ci").submit(read_request([refund(1)]))
