@@ -10,7 +10,7 @@ import typer
 
 from tests.docs import ROOT, examples, run
 from yourcall import Question, Result, Settings, Source, Status
-from yourcall.handlers.cli.commands import app
+from yourcall.handlers.cli.commands import build_app
 from yourcall.handlers.http.openapi import OPERATIONS
 from yourcall.model.request import INTERNAL_FIELDS, Request
 from yourcall.testing import TIMEOUT, scripted
@@ -168,7 +168,7 @@ def test_every_general_setting_is_described():
 
 
 def test_every_command_is_described():
-    assert left_out(typer.main.get_command(app).commands, "cli.md") == []
+    assert left_out(typer.main.get_command(build_app()).commands, "cli.md") == []
 
 
 def test_every_route_is_described():

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from inspect import Parameter, signature
 from typing import Annotated, Any, Literal, TypedDict, TypeVar, get_args
 
-from typer import Argument, BadParameter, Option
+from typer import Argument, BadParameter, Context, Option
 from typer.core import TyperCommand, TyperOption
 
 from yourcall.util.text import fold
@@ -135,6 +135,11 @@ class PolicyFlags(TypedDict, total=False):
     to: Annotated[list[str], Option(metavar="WHERE", help="the only places that it may send to")]
     allow: Annotated[list[str], Option(metavar="WHO", help="the only people and groups that may answer it")]
     quorum: Annotated[int, Option(parser=positive, metavar="N", help="the fewest people who must approve")]
+
+
+def pass_env_file(context: Context, env_file: EnvFile = None) -> None:
+    """Make an --env-file that comes before a subcommand the subcommand's default."""
+    context.default_map = {context.invoked_subcommand or "": {"env_file": env_file}}
 
 
 def with_flags(flags: type) -> Callable[[F], F]:

@@ -12,7 +12,6 @@ from typer.main import get_group
 
 from tests.docs import ROOT
 from tests.processes import missing, program, yourcall
-from yourcall.handlers.cli.commands import app
 
 DEPLOY = ROOT / "deploy"
 DOCKERFILE = (DEPLOY / "Dockerfile").read_text()
@@ -72,7 +71,7 @@ def test_the_image_copies_what_exists_and_runs_a_real_command_without_root():
     extras = re.search(r'"\.\[(.*)\]"', DOCKERFILE)[1].split(",")
     assert set(extras) <= set(project["project"]["optional-dependencies"])
     name, *words = json.loads(*instruction("CMD"))
-    given = get_group(app).commands[name].make_context(name, words).params
+    given = get_group(build_app()).commands[name].make_context(name, words).params
     assert (given["host"], [str(given["port"])]) == ("0.0.0.0", instruction("EXPOSE"))
     assert instruction("USER") == ["10001:10001"]
 

@@ -249,6 +249,7 @@ async def test_the_thin_client_reads_stdin_and_imports_nothing_heavy(environment
             "yarl",
             "urllib.request",
             "yourcall.model.state",
+            "yourcall.handlers.cli.other_commands",
             "telegram",
             "slack_sdk",
             "sqlite3",
