@@ -12,6 +12,7 @@ from typer.main import get_group
 
 from tests.docs import ROOT
 from tests.processes import missing, program, yourcall
+from yourcall.handlers.cli.commands import build_app
 
 DEPLOY = ROOT / "deploy"
 DOCKERFILE = (DEPLOY / "Dockerfile").read_text()
