@@ -3,10 +3,10 @@
 import asyncio
 from abc import abstractmethod
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from typing import TypeVar
 
-from yourcall.bot import Bot, BotError, Reply, Tap
+from yourcall.bot import Bot, Reply, Tap
 from yourcall.desk import Desk
 from yourcall.errors import Unavailable, YourcallError
 from yourcall.util.tasks import KeyedLocks, log
@@ -14,13 +14,12 @@ from yourcall.util.tasks import KeyedLocks, log
 T = TypeVar("T")
 
 _WATCH_S = 0.1
-_CHECK_TIMEOUT_S = 3
 
 
 class AttachedBot(Bot):
     """Opens no connection for updates. It sees those of its host, and takes only what is meant for an ask.
 
-    A subclass implements `host_is_listening` and `confirm_hearing`, and passes updates through `take`.
+    A subclass implements `host_is_listening` and `confirm_host_hears`, and passes updates through `take`.
     """
 
     loop: asyncio.AbstractEventLoop | None = None
@@ -32,7 +31,6 @@ class AttachedBot(Bot):
         await super().start(desk)
         self.loop = asyncio.get_running_loop()
         self._locks = KeyedLocks()
-        self._check: asyncio.Task[bool] | None = None
 
     async def stop(self) -> None:
         self.loop = None
@@ -54,15 +52,12 @@ class AttachedBot(Bot):
     async def host_is_listening(self) -> bool:
         """Whether the host is set to receive updates. It is asked often, and must not use the network."""
 
-    @abstractmethod
     async def confirm_hearing(self) -> bool:
-        """Find out whether a tap would have arrived by now. It is asked at a deadline. Raises BotError."""
+        return await self.host_is_listening() and await self.confirm_host_hears()
 
-    async def hears_now(self) -> bool:
-        """Whether a default may apply. Deadlines that fall together share one `confirm_hearing`."""
-        if not self._check or self._check.done():
-            self._check = asyncio.create_task(self._confirm_in_time())
-        return await asyncio.shield(self._check)
+    @abstractmethod
+    async def confirm_host_hears(self) -> bool:
+        """Do `confirm_hearing` for a host that is set to receive updates."""
 
     async def take(self, act: Tap | Reply, handle: Callable[[], Awaitable[T]]) -> T | None:
         """Return what `handle` does if the act is meant for an ask, and None if it is the host's."""
@@ -86,9 +81,3 @@ class AttachedBot(Bot):
                 fix="open it on the loop that the bot runs on, or use a BlockingHandler in threads",
             )
         yield
-
-    async def _confirm_in_time(self) -> bool:
-        with suppress(BotError, TimeoutError):
-            async with asyncio.timeout(_CHECK_TIMEOUT_S):
-                return await self.host_is_listening() and await self.confirm_hearing()
-        return False

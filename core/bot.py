@@ -256,6 +256,13 @@ class Bot(ABC):
         self.hearing.set()
         await asyncio.Future()
 
+    async def confirm_hearing(self) -> bool:
+        """Find out whether a tap would have arrived by now, as a dead connection can look alive.
+
+        It is asked at a deadline, and no default applies unless it says so within three seconds.
+        """
+        return True
+
     async def stop(self) -> None:  # noqa: B027
         """Release what `start` took."""
 

@@ -76,9 +76,12 @@ class DingTalkBot(Bot):
         from yourcall.bots.dingtalk.inbound import Inbound
 
         inbound = Inbound(self, self._signer, self.api, self._cards)
-        await Socket(
-            self.api, self.hearing, inbound.handle, inbound.handle_card if self.editable else None
-        ).run()
+        handle_card = inbound.handle_card if self.editable else None
+        self._socket = Socket(self.api, self.hearing, inbound.handle, handle_card)
+        await self._socket.run()
+
+    async def confirm_hearing(self) -> bool:
+        return self._socket.latest is not None and await self._socket.latest.answers_ping()
 
     async def stop(self) -> None:
         vars(self).pop("_cards", None)

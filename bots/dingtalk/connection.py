@@ -18,6 +18,7 @@ from yourcall.bot import Transient
 from yourcall.bots.dingtalk.api import Api, Json
 from yourcall.bots.dingtalk.listener_lock import sole_listener
 from yourcall.util.tasks import Tasks
+from yourcall.util.websocket import WebSocket
 
 log = logging.getLogger(__name__)
 
@@ -39,12 +40,14 @@ class Socket:
         self._handle = handle
         self._handle_card = handle_card
         self._handlers = Tasks()
+        self.latest: WebSocket | None = None
 
     async def run(self) -> None:
         """Pass messages to the handler until cancelled. Raises a BotError when they cannot arrive."""
         async with sole_listener(self._api.config):
             while True:
-                socket, opened = await self._open(), time.monotonic()
+                self.latest = socket = await self._open()
+                opened = time.monotonic()
                 try:
                     self._hearing.set()
                     reason = await self._read(socket)
@@ -57,20 +60,18 @@ class Socket:
                     raise Transient(f"the socket to DingTalk closed ({reason})")
                 log.info("The socket to DingTalk closed (%s); opening another", reason)
 
-    async def _open(self) -> aiohttp.ClientWebSocketResponse:
+    async def _open(self) -> WebSocket:
         cards = [CallbackHandler.TOPIC_CARD_CALLBACK] if self._handle_card else []
         url = await self._api.socket_url(ChatbotMessage.TOPIC, *cards)
         try:
-            return await self._api.session.ws_connect(
-                url,
-                heartbeat=self._api.config.ping_seconds,
-                timeout=aiohttp.ClientWSTimeout(ws_close=_CLOSE_TIMEOUT_S),
+            return await WebSocket.open(
+                self._api.session, url, ping_s=self._api.config.ping_seconds, close_s=_CLOSE_TIMEOUT_S
             )
         except (aiohttp.ClientError, OSError) as error:
             # The error's text would include the ticket.
             raise Transient(f"the socket to DingTalk did not open ({type(error).__name__})") from None
 
-    async def _read(self, socket: aiohttp.ClientWebSocketResponse) -> str:
+    async def _read(self, socket: WebSocket) -> str:
         """Handle frames until the socket must be replaced, and return the reason."""
         async for received in socket:
             try:
@@ -84,7 +85,7 @@ class Socket:
             self._handlers.spawn(self._acknowledge(socket, frame))
         return "no answer to a ping" if socket.exception() else "connection lost"
 
-    async def _acknowledge(self, socket: aiohttp.ClientWebSocketResponse, frame: CallbackMessage) -> None:
+    async def _acknowledge(self, socket: WebSocket, frame: CallbackMessage) -> None:
         ack = AckMessage()
         ack.headers.message_id, ack.headers.content_type = frame.headers.message_id, "application/json"
         async with AsyncExitStack() as until_sent:

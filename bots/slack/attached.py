@@ -82,7 +82,7 @@ class AttachedSlackBot(AttachedBot, BaseSlackBot):
         connected = self._socket.is_connected()
         return await connected if inspect.isawaitable(connected) else connected
 
-    async def confirm_hearing(self) -> bool:
+    async def confirm_host_hears(self) -> bool:
         """A Bolt app does not know its socket. Without that, only a recent request shows that it is open."""
         if not self._socket and self._last_request:
             mode, at = self._last_request

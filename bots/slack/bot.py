@@ -12,10 +12,13 @@ if TYPE_CHECKING:
     from aiohttp.web import RouteDef
 
     from yourcall.bots.slack.attached import Host
+    from yourcall.bots.slack.connection import Socket
 
 
 class SlackBot(BaseSlackBot):
     """Shows questions in Slack, and receives answers over Socket Mode or through a signed webhook."""
+
+    _socket: "Socket | None" = None
 
     @classmethod
     def from_settings(cls, settings: Settings) -> Self | None:
@@ -38,9 +41,15 @@ class SlackBot(BaseSlackBot):
 
         if self.config.app_token:
             # The lambda puts off loading Bolt until it is needed.
-            await Socket(self, self.api, lambda envelope: self.inbound.handle_envelope(envelope)).run()
+            self._socket = Socket(self, self.api, lambda envelope: self.inbound.handle_envelope(envelope))
+            await self._socket.run()
         else:
             await super().listen()
+
+    async def confirm_hearing(self) -> bool:
+        if not self._socket:
+            return True  # Slack gives no sign of a broken webhook
+        return self._socket.latest is not None and await self._socket.latest.answers_ping()
 
     @property
     def needs_server(self) -> bool:

@@ -17,6 +17,7 @@ from yourcall.bot import Bot, BotInUse, Permanent, Transient
 from yourcall.bots.slack.api import Api
 from yourcall.bots.slack.payloads import Json
 from yourcall.util.tasks import Tasks, backoff
+from yourcall.util.websocket import WebSocket
 
 log = logging.getLogger(__name__)
 
@@ -42,6 +43,7 @@ class Socket:
         self._api = api
         self._handle = handle
         self._recounts = 0  # how many connections in a row have found other sockets
+        self.latest: WebSocket | None = None
 
     async def run(self) -> None:
         """Receive updates until cancelled. Raises a BotError when they can no longer arrive."""
@@ -49,7 +51,8 @@ class Socket:
         last_loss = -float("inf")
         try:
             while True:
-                connection = _Connection(await self._open(expected=len(connections) + 1), self._handle)
+                self.latest = await self._open(expected=len(connections) + 1)
+                connection = _Connection(self.latest, self._handle)
                 connections.append(connection)
                 if len(connections) > 1:
                     await connections[0].close()
@@ -73,13 +76,11 @@ class Socket:
             self._mark_unreliable()
             await asyncio.gather(*(connection.close() for connection in connections))
 
-    async def _open(self, expected: int) -> aiohttp.ClientWebSocketResponse:
+    async def _open(self, expected: int) -> WebSocket:
         url, socket = await self._api.socket_url(), None
         try:
-            socket = await self._api.session.ws_connect(
-                url,
-                heartbeat=self._api.config.ping_seconds,
-                timeout=aiohttp.ClientWSTimeout(ws_close=_CLOSE_TIMEOUT_S),
+            socket = await WebSocket.open(
+                self._api.session, url, ping_s=self._api.config.ping_seconds, close_s=_CLOSE_TIMEOUT_S
             )
             async with asyncio.timeout(_HELLO_TIMEOUT_S):
                 hello = await socket.receive_json()
@@ -117,7 +118,7 @@ class Socket:
 class _Connection:
     """One socket and its unacknowledged envelopes. `ended` gives the reason why it must be replaced."""
 
-    def __init__(self, socket: aiohttp.ClientWebSocketResponse, handle: Handler) -> None:
+    def __init__(self, socket: WebSocket, handle: Handler) -> None:
         self._socket = socket
         self._handle = handle
         self._handlers, self._reader = Tasks(), Tasks()

@@ -14,7 +14,7 @@ from telegram.ext import ApplicationHandlerStop, InvalidCallbackData, TypeHandle
 from yourcall.attached import AttachedBot
 from yourcall.bot import Bot, Reply, Tap
 from yourcall.bots.telegram import payloads
-from yourcall.bots.telegram.base import BaseTelegramBot
+from yourcall.bots.telegram.base import RECHECK_S, BaseTelegramBot
 from yourcall.bots.telegram.config import TelegramConfig
 from yourcall.bots.telegram.errors import as_bot_errors
 from yourcall.bots.telegram.host_queue import AnyApplication, HostQueue
@@ -26,7 +26,6 @@ from yourcall.util.translations import translate
 log = logging.getLogger(__name__)
 
 _FIRST_GROUP = -sys.maxsize
-_RECHECK_S = 0.25
 
 
 class _HostConfig(TelegramConfig):
@@ -65,7 +64,7 @@ class AttachedTelegramBot(AttachedBot, BaseTelegramBot):
         updater = self._application.updater
         return self._application.running and (updater is None or updater.running)
 
-    async def confirm_hearing(self) -> bool:
+    async def confirm_host_hears(self) -> bool:
         """Wait for a moment at which no update is waiting, either at Telegram or in the application."""
         while True:
             with as_bot_errors():
@@ -75,7 +74,7 @@ class AttachedTelegramBot(AttachedBot, BaseTelegramBot):
                 return False
             if not (info.pending_update_count or self._queue.has_backlog):
                 return True
-            await asyncio.sleep(_RECHECK_S)
+            await asyncio.sleep(RECHECK_S)
 
     @asynccontextmanager
     async def waiting(self) -> AsyncIterator[None]:

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from yourcall.bots.telegram.mentions import Names
 
 _OVERALL = Rate("all", per_second=30, burst=20)
+RECHECK_S = 0.25
+"""How long to wait before asking Telegram again whether updates are waiting."""
 
 
 class BaseTelegramBot(Bot):

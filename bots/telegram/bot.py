@@ -1,11 +1,12 @@
 """The Telegram bot that receives its own updates."""
 
+import asyncio
 from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
 from yourcall.bot import Bot
-from yourcall.bots.telegram.base import BaseTelegramBot
+from yourcall.bots.telegram.base import RECHECK_S, BaseTelegramBot
 from yourcall.bots.telegram.config import SCHEME, TelegramConfig
 from yourcall.settings import Settings
 
@@ -49,6 +50,15 @@ class TelegramBot(BaseTelegramBot):
             await keep_webhook(self.api, self.hearing, self.webhook_url, self.config.webhook_secret)
         else:
             await self._poller.run()
+
+    async def confirm_hearing(self) -> bool:
+        """Wait until Telegram has no update waiting, or one gets through."""
+        before = self.inbound.latest_id
+        while (await self.api.check_webhook(self.webhook_url)).pending_update_count:
+            if self.inbound.latest_id != before:
+                break
+            await asyncio.sleep(RECHECK_S)
+        return True
 
     @property
     def needs_server(self) -> bool:

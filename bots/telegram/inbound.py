@@ -38,6 +38,8 @@ class Inbound:
         self._names: LRUCache[str, str] = LRUCache(_MAX_CACHED)
         self._background = Tasks()
         self._username: str | None = None
+        self.latest_id: int | None = None
+        """The id of the update that arrived last."""
 
     async def aclose(self) -> None:
         """Give the calls in the background a second to finish, then cancel them."""
@@ -46,6 +48,7 @@ class Inbound:
 
     async def receive(self, update: telegram.Update) -> None:
         """Handle an update once, however often it comes. Raises Unavailable if its effect is not on disk."""
+        self.latest_id = update.update_id
         if update.update_id not in self._received:
             self._received[update.update_id] = asyncio.create_task(self._handle(update))
         await asyncio.shield(self._received[update.update_id])

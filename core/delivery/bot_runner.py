@@ -22,6 +22,7 @@ from yourcall.util.clock import Clock
 from yourcall.util.tasks import Tasks, backoff, log
 
 _CONNECT_WAIT_S = 10.0  # how long cards wait to learn whether the bot can listen
+_CONFIRM_TIMEOUT_S = 3.0
 _MAX_FLUSHES = 4
 _JUST_ANSWERED_S = 60
 _MAX_JUST_ANSWERED = 1000
@@ -61,6 +62,7 @@ class BotRunner:
         # The next ask of an agent that has just had its answer goes ahead of that token's backlog.
         self._just_answered: TTLCache[object, bool] = TTLCache(_MAX_JUST_ANSWERED, _JUST_ANSWERED_S)
         self._claiming = asyncio.Lock()
+        self._confirming: asyncio.Task[bool] | None = None
         self._leadership = Leadership(bot, store.database, self._stop_work)
         self._conflicts = ConflictPolicy(bot, store, updater, clock)
         self.sender = Sender(
@@ -91,6 +93,12 @@ class BotRunner:
     def note_unheard(self) -> None:
         """Record that no tap could arrive until now."""
         self.unheard_until = self._clock.now()
+
+    async def hears_now(self) -> bool:
+        """Have the bot confirm that taps arrive. Deadlines that fall together share one check."""
+        if not self._confirming or self._confirming.done():
+            self._confirming = asyncio.create_task(self._confirm_hearing())
+        return await asyncio.shield(self._confirming)
 
     async def claim(self) -> None:
         """Become the leader if there is none, or step down if the lock is lost. Call it at every poll."""
@@ -165,6 +173,12 @@ class BotRunner:
             # Nobody may have taken over; or a process left meanwhile, trusting this one with its last change.
             await self._drain(_MAX_FLUSHES)
         await self.bot.stop()
+
+    async def _confirm_hearing(self) -> bool:
+        with suppress(BotError, TimeoutError):
+            async with asyncio.timeout(_CONFIRM_TIMEOUT_S):
+                return not self.deaf and await self.bot.confirm_hearing()
+        return False
 
     async def _start_work(self) -> None:
         self._leadership.is_leader = True

@@ -5,7 +5,6 @@ from collections.abc import Awaitable, Callable
 
 from cachetools import TTLCache
 
-from yourcall.attached import AttachedBot
 from yourcall.delivery.bot_runner import BotRunner, BotRunners
 from yourcall.engine.rosters import why_nobody_is_in
 from yourcall.engine.routing import answerers
@@ -85,11 +84,8 @@ class TickBuilder:
         return {record.destination for record in await self._store.messages.of(ask.id) if record.was_card}
 
     async def _is_reachable(self, runner: BotRunner, ask: Ask) -> bool:
-        """An attached bot does not see its host's connection, so at a deadline it has to find out."""
         is_deadline = ask.state.deadline is not None and ask.state.deadline <= self._clock.now()
-        if is_deadline and isinstance(runner.bot, AttachedBot) and not await runner.bot.hears_now():
-            return False
-        return await self._has_server(runner)
+        return await self._has_server(runner) and (not is_deadline or await runner.hears_now())
 
     async def _has_server(self, runner: BotRunner) -> bool:
         if runner.bot.needs_server and not await self._is_served():

@@ -42,6 +42,8 @@ def session_for(url: str, *, seconds: float) -> "aiohttp.ClientSession":
     """
     import aiohttp
 
+    from yourcall.util.websocket import WebSocket
+
     proxy = proxy_for(url)
     # aiohttp makes its context when it is imported, which may be before the program has set the variable.
     has_own_ca = url.lower().startswith("https:") and os.environ.get("SSL_CERT_FILE")
@@ -55,6 +57,7 @@ def session_for(url: str, *, seconds: float) -> "aiohttp.ClientSession":
         cookie_jar=aiohttp.DummyCookieJar(),
         timeout=aiohttp.ClientTimeout(total=seconds),
         proxy=proxy,
+        ws_response_class=WebSocket,
         json_serialize=lambda body: to_json(body).decode(),
     )
 

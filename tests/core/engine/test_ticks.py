@@ -7,8 +7,14 @@ import pytest
 from tests.core.play import DEPLOY, REGION
 from tests.core.store.samples import eventually
 from tests.simulators.base import Fault
+from tests.simulators.dingtalk import DingTalkSimulator
 from tests.simulators.hosting import delivered, engine_of
+from tests.simulators.slack import SlackSimulator
+from tests.simulators.telegram import TelegramSimulator
 from yourcall import BadInput, KeyConflict
+from yourcall.bot import Bot
+from yourcall.bots.telegram import TelegramBot
+from yourcall.delivery import bot_runner
 from yourcall.store.credentials import CredentialKind
 
 DEFAULTED = REGION | {"default": "US"}
@@ -85,6 +91,7 @@ async def test_a_tap_that_waits_behind_a_slow_one_beats_the_default(chat, ann, h
         return engine.runners.by_scheme["telegram"].bot.hearing.is_behind
 
     monkeypatch.setattr(engine.desk, "receive", receive_slowly)
+    monkeypatch.setattr(TelegramBot, "confirm_hearing", Bot.confirm_hearing)  # as if asked before the taps
     ann.press(slow, slow.buttons["Approve"])
     await eventually(is_behind)
     ann.press(card, card.buttons["EU"])
@@ -92,6 +99,40 @@ async def test_a_tap_that_waits_behind_a_slow_one_beats_the_default(chat, ann, h
     go_on.set()
 
     assert (await human.wait(asked.id)).values == {"region": "EU"}
+
+
+async def cut_the_poll(telegram, ann, card):
+    await telegram.until(lambda: telegram.updates.polling)
+    telegram.fail("getUpdates", Fault.HANG)
+    polls = telegram.calls["getUpdates"]
+    ann.write(None, new_chat_title="Ends the poll that is open")
+
+    async def has_polled_again():
+        return telegram.calls["getUpdates"] > polls
+
+    await eventually(has_polled_again)
+    ann.press(card, card.buttons["EU"])
+
+
+@pytest.mark.parametrize("simulator", [SlackSimulator, DingTalkSimulator, TelegramSimulator])
+async def test_no_default_applies_over_a_connection_that_only_looks_alive(
+    simulator, start, clock, monkeypatch
+):
+    monkeypatch.setattr(bot_runner, "_CONFIRM_TIMEOUT_S", 0.3)
+    async with simulator() as platform:
+        human, ann = await start(platform), platform.person("Ann")
+        asked = await human.submit(DEFAULTED, to=ann.direct, remind_every=None)
+        await delivered(human)
+        await next(iter(engine_of(human).runners)).bot.hearing.wait()
+        if simulator is TelegramSimulator:
+            await cut_the_poll(platform, ann, await platform.card())
+        else:
+            (platform if simulator is SlackSimulator else platform.stream).go_silent()
+        await clock.advance(600)
+
+        assert [entry.type for entry in await human.events(asked.id)] == ["created", "delivered", "postponed"]
+        await human.cancel(asked.id)
+        await delivered(human)
 
 
 async def test_a_destination_that_never_showed_the_card_does_not_withhold_the_default(
