@@ -1,6 +1,7 @@
 """The handler of a command, which does not wait for the chat's backlog before it exits."""
 
 import asyncio
+from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -36,17 +37,18 @@ class CommandHandler(QuestionHandler):
         await thread.run(lambda _: engine.close_local_bots())
         closed = thread.close(after=lambda _: engine.linger())
 
-        def finish() -> None:
-            with suppress(KeyboardInterrupt):
-                run_until_stopped(until_closed())
-            thread.close(cancel=True).result()
+        def finish(exit_command: Callable[[], None]) -> None:
+            async def outlive_command() -> None:
+                exit_command()
+                await asyncio.wrap_future(closed)
 
-        async def until_closed() -> None:
-            await asyncio.wrap_future(closed)
+            with suppress(KeyboardInterrupt):
+                run_until_stopped(outlive_command())
+            thread.close(cancel=True).result()
 
         try:
             with suppress(TimeoutError):
-                await asyncio.wait_for(until_closed(), self.settings.timing(_Timing).exit_s)
+                await asyncio.wait_for(asyncio.wrap_future(closed), self.settings.timing(_Timing).exit_s)
         finally:
             if not closed.done():
                 detaching.after_exit(finish)

@@ -14,7 +14,9 @@ from typing import NoReturn
 
 _FORWARDED = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT")
 
-_after_exit: list[Callable[[], object]] | None = None
+Work = Callable[[Callable[[], None]], object]
+
+_after_exit: list[Work] | None = None
 
 
 def can_detach() -> bool:
@@ -22,8 +24,11 @@ def can_detach() -> bool:
     return _after_exit is not None
 
 
-def after_exit(work: Callable[[], object]) -> None:
-    """Leave work to be done once the command has exited, with none of its files or pipes."""
+def after_exit(work: Work) -> None:
+    """Leave work to be done after the command, with none of its files or pipes.
+
+    The work is given a function that makes the command exit, and calls it as soon as it is ready for signals.
+    """
     assert _after_exit is not None
     _after_exit.append(work)
 
@@ -65,15 +70,18 @@ def run_detachable(command: Callable[[], int], *, outlives_kill: bool = False) -
     signal.pthread_sigmask(signal.SIG_SETMASK, mask)
     _after_exit = []
     code = _exit_code_of(command)
+
+    def exit_command() -> None:
+        detached.set()
+        with suppress(BrokenPipeError):
+            os.write(code_out, bytes([code]))
+
     if _after_exit:
         _redirect_to_null(inherited)
         if not outlives_kill:
             os.setsid()
-        detached.set()
-        with suppress(BrokenPipeError):
-            os.write(code_out, bytes([code]))
         for work in _after_exit:
-            work()
+            work(exit_command)
     os._exit(code)  # all is closed, and Python's own teardown would only keep the caller waiting
 
 
