@@ -197,6 +197,7 @@ async def follow_real_time(clock, behind_s, catch_up_at):
 async def test_a_deaf_spell_that_outlasts_the_grace(bug, slack, telegram, environment, monkeypatch):
     if bug:
         monkeypatch.setattr(BotRunner, "deaf", False)
+        monkeypatch.setattr(BotRunner, "hears_now", lambda runner: asyncio.sleep(0, True))
     # The checks go by the real time, so the clock skips the grace by starting late and catching up.
     behind_s = 0 if bug else machine.MAX_GRACE_S
     settings, clock = Settings.load(environ=environment(slack, telegram)), ManualClock(time.time() - behind_s)
