@@ -11,7 +11,9 @@ import pytest
 import yourcall
 from tests.core.play import DEPLOY, REGION, SEATS
 from yourcall import BadInput, KeyConflict, NotAnswered, NotFound, QuestionHandler, TooManyAsks, YourcallError
+from yourcall.delivery.bot_runner import BotRunner
 from yourcall.testing import DECLINE, TIMEOUT, scripted
+from yourcall.util.hearing import Hearing
 
 
 async def test_handle_returns_the_answers_and_announces_each_once(chat, ann, human):
@@ -208,7 +210,10 @@ async def test_a_thousand_agents_wait_without_a_thread_each(chat, ann, human):
     await asyncio.wait(waiting)
 
 
-async def test_an_answer_racing_the_default_gives_one_outcome(chat, ann, human, clock):
+async def test_an_answer_racing_the_default_gives_one_outcome(chat, ann, human, clock, monkeypatch):
+    # Otherwise the deadlines would wait for these taps, and there would be no race.
+    monkeypatch.setattr(BotRunner, "hears_now", lambda runner: asyncio.sleep(0, True))
+    monkeypatch.setattr(Hearing, "is_behind", False)
     asks = [await human.submit(REGION | {"question": f"Number {n}?", "default": "US"}) for n in range(200)]
     await chat.until(lambda: len(chat.messages) == 200)
     cards = list(chat.messages)
