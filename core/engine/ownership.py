@@ -12,6 +12,7 @@ from yourcall.model.events import Typed
 from yourcall.model.state import Ask
 from yourcall.store.store import Store
 from yourcall.store.updater import AskUpdater
+from yourcall.util.ids import is_id
 from yourcall.util.text import well_formed
 from yourcall.views.commands import COMMAND_ACTIONS, read_command, resembles_command
 
@@ -36,13 +37,11 @@ class Ownership:
         self._held = HeldTexts(store.held_texts)
 
     async def owns(self, bot: Bot, act: Tap | Reply) -> bool:
-        """Whether an act is meant for one of the bot's asks."""
+        """Whether an act is meant for an ask."""
         if isinstance(act, Reply):
             return act.prompt is not None or await self._owns_message(bot, act)
-        if not Button.is_packed(act.data):
-            return False
-        deliveries = await self._store.deliveries.of(Button.unpack(act.data).ask_id)
-        return any(delivery.bot == bot.identity for delivery in deliveries)
+        # The card may be another installation's, and then its tapper must be told to tap again.
+        return Button.is_packed(act.data) and is_id(Button.unpack(act.data).ask_id)
 
     async def _owns_message(self, bot: Bot, reply: Reply) -> bool:
         if not (reply.direct or reply.to):

@@ -15,6 +15,7 @@ from tests.simulators.hosts import eventually
 from tests.simulators.slack.delivery import Unacknowledged
 from yourcall import BadInput, BlockingHandler, Settings, Status, Unavailable, YourcallError
 from yourcall.bots.slack import SlackBot
+from yourcall.util.ids import new_id
 
 ANYTHING = re.compile("")
 
@@ -107,6 +108,13 @@ async def test_each_side_gets_its_own(hosting, slack, ann, make, way):
     await ann.say("12")
     await host.gets("hello", "menu", "0123456789abcdef:0:pick:0", "is there parking", "12")
     assert (ann.told, slack.delivery.opened) == ([], int(way != "http"))
+
+
+async def test_whoever_taps_another_installations_card_is_told_to_tap_again(host, slack, ann):
+    _, card = await shown(host, slack, REGION)
+    await ann.forge(card, f"{new_id()}:0:pick:0")
+    await slack.until(lambda: ann.told)
+    assert "tap again" in ann.told[0] and not host.seen
 
 
 async def test_a_thread_is_the_cards_only_while_it_is_open(host, slack, ann):
