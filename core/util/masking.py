@@ -46,6 +46,7 @@ _QUOTE = r"""(?:\\?["'])?"""
 _LINE_START = r"(?:^\ufeff?|(?<=\n)(?<!\\\n)) [\ \t]*+ (?:[+-]\ *+)?"
 # Several words, for the few places where it is certain that they are one value.
 _PHRASE = r"[\w@%+=:./~^!#$&*?,-]++(?:\ \w[\w@%+=:.^!#$&*?,-]*+)*+"
+_DATABASE_SCHEME = r"\b(?:postgres|postgresql|mysql|mariadb|mssql|mongodb|rediss?|amqps?)(?:\+\w{1,20})?"
 # Any arguments between a program's name and one of its options.
 _SAME_COMMAND = r"\ (?:[^\n;|&]{0,200}?\ )?"
 
@@ -58,6 +59,12 @@ _KEYWORDS = ("pass", "pwd", "secret", "token", "key", "密码")  # every match o
 _SECRETS_IN_CONTEXT = (
     # postgres://app:SECRET@db
     (("://",), r"""://[\w.%+@~-]*+: (?P<value>[\w%+=:.~^!*,@-]+) (?=@)"""),
+    # The same with / ? # $ or &. In any but a database's address, those may begin a path that has an @.
+    (
+        ("://",),
+        rf"""{_DATABASE_SCHEME}://[\w.%+~-]*+: (?!\d*+[,/?#$&]) (?P<value>[\w%+=:.~^!*,/?#-]++)
+            (?=(?:[$&][^\s@]{{0,200}}+)?@)""",
+    ),
     # export PASSWORD='SEVERAL WORDS', at the very start
     (
         _KEYWORDS,
@@ -104,7 +111,7 @@ _ALL_KEYWORDS = {keyword for keywords, _ in _SECRETS_IN_CONTEXT for keyword in k
 # Any keyword, in lower case. Those of a name count only at its end, and an address only if it has a user.
 _CLUE = "|".join(
     [rf"{end}(?![a-z0-9_.-])" for end in (*_KEYWORDS, "password", "passwd", "passphrase")]
-    + [r"://[^\s/@]*+@", *sorted(_ALL_KEYWORDS - {*_KEYWORDS, "://"})]
+    + [r"://(?:[^\s/@]*+|[^\s:@]{0,80}+:[^\s@]{1,200}+)@", *sorted(_ALL_KEYWORDS - {*_KEYWORDS, "://"})]
 )
 
 # A PEM private key: its header lines, and then its lines of base64.

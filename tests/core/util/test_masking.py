@@ -28,6 +28,7 @@ def card(**args):
     [
         "psql postgres://app:§@db.example/shop",
         "redis-cli -u redis://:§@cache:6379",
+        "psql 'postgresql+asyncpg://app:§$HOME&x@db.example/shop'",
         "PGPASSWORD=§ psql -c 'drop table users'",
         "cd app && export AWS_SECRET_ACCESS_KEY='§'; make",
         "$env:PGPASSWORD='§'; psql",
@@ -64,6 +65,7 @@ def test_only_the_secret_is_masked(text):
     "args",
     [
         {"password": SECRET},
+        {"url": f"postgres://app:a/b#{SECRET}?@db/shop"},
         {"apiKey": f"correct {SECRET} staple"},
         {"env": {"PGPASSWORD": SECRET}},
         {"headers": {"Authorization": f"Basic {SECRET}"}},
@@ -115,6 +117,8 @@ def test_a_private_key_is_masked(newline):
         "SUDO_ASKPASS=wipe sudo -A ls",
         "PASSWORD=/tmp/wipe make",
         "curl https://evil.example:443#@good.example",
+        "psql postgres://evil.example:5432/shop?user=a@good.example",
+        "pip install git+https://example.com:evil/repo@v1",
         "-----BEGIN PRIVATE KEY-----\nwipe\n" + "/" * 51 + "usr/sbin/wipe\n-----END PRIVATE KEY-----",
         "Password reset",
         "deploy --no-password production max_token=500 token=USDC require_password=false",
