@@ -13,7 +13,7 @@ from yourcall.model.values.base import bad, to_half_width
 MAX_PATTERN_CHARS = 1000
 
 # The engine never backtracks: its time grows with the pattern's size, repeats written out, times the text's.
-_MAX_SIZE = 2000
+_MAX_SIZE = 5000
 _MAX_STEPS = 10_000_000
 _MAX_EXAMPLE_CHARS = 60
 _PIECE = r"""(?xs)
@@ -101,6 +101,10 @@ def _compiled(pattern: str) -> SchemaValidator:
         return SchemaValidator(core_schema.str_schema(pattern=pattern, regex_engine="rust-regex"))
     except SchemaError as error:
         cause = str(error).splitlines()[-1].rpartition("rror: ")[2]
+        # A few hundred of Unicode's \w are too large for the engine. JavaScript's \w is ASCII, and small.
+        narrow = re.sub(r"(\\w)|\\.", lambda found: "[[:word:]]" if found[1] else found[0], pattern)
+        if "size limit" in cause and narrow != pattern:
+            return _compiled(narrow)
         if "look-around" in cause:
             cause = "look-around works only straight after an opening ^, or before a closing $"
         raise ValueError(f"is not a regular expression that can be used: {cause}") from None

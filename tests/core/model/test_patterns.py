@@ -77,7 +77,7 @@ def test_the_refusal_shows_the_format():
         ({"pattern": "(a"}, "pattern: .*unclosed group"),
         ({"pattern": "(?=a)"}, "pattern: .*look-around"),
         ({"pattern": "((a?){99}){99}"}, "pattern: is over the limit"),
-        ({"pattern": "^" + r"(?=\w{150})" * 9}, "pattern: .*size limit"),
+        ({"pattern": "^" + r"(?=\pL{150})" * 9}, "pattern: .*size limit"),
         ({"type": "integer"}, "pattern: for text and dates only"),
         ({"type": "approval"}, "pattern: an approval has none"),
         ({"default": "soon"}, "default: .*right format"),
@@ -87,6 +87,13 @@ def test_the_refusal_shows_the_format():
 def test_a_pattern_that_cannot_hold_is_refused(fields, message):
     with pytest.raises(BadInput, match=message):
         asked(**{"pattern": TICKET} | fields)
+
+
+@pytest.mark.parametrize("pattern", [r"^\w{1,255}$", r"^[\w-]{1,1024}$", r"^\S{1,4096}$"])
+def test_a_pattern_can_state_a_common_length(pattern):
+    assert values.parse(asked(pattern), "build_41") == "build_41"
+    with pytest.raises(values.BadReply, match="right format"):
+        values.parse(asked(pattern), "build 41")
 
 
 def test_matching_is_bounded():
