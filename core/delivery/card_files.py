@@ -10,7 +10,7 @@ from yourcall.bot import Bot
 from yourcall.card import Card, File, Line, Note, Role
 from yourcall.errors import NotFound
 from yourcall.model.attachments import TEXT, Attachment
-from yourcall.model.buttons import Button, ButtonAction
+from yourcall.model.buttons import Button
 from yourcall.model.state import Ask
 from yourcall.store.attachments import Attachments
 from yourcall.store.deliveries import Delivery
@@ -24,7 +24,6 @@ from yourcall.views.pages import file_name, file_of, pages_of, whole_text
 
 _MAX_PAGED_BYTES = 64 * 1024  # about twenty pages
 _NOTICE_ROOM = 100  # for the line that stands in for the buttons
-_APPROVING = (ButtonAction.APPROVE, ButtonAction.ALWAYS, ButtonAction.CONFIRM)
 
 SentFiles = dict[str, str | None]
 """By a part's key or an attachment's position: its file's name, "" for pages, or None if it was left out."""
@@ -156,7 +155,7 @@ async def is_premature(
     A command can be `typed` at any time. A tap needs checking only on a card that should have no buttons.
     """
     is_waiting = record.kind is MessageKind.WAITING
-    if button.verb not in _APPROVING or not (typed or is_waiting):
+    if not (button.verb.agrees and (typed or is_waiting)):
         return False
     ask = await store.asks.get(record.ask_id)
     delivery = await store.deliveries.get(record.ask_id, record.destination, record.bot)

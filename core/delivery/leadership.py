@@ -88,7 +88,4 @@ class Leadership:
         # If this process has just released the lock, the others need time to take it.
         await asyncio.sleep(self._standby_vacant_until - time.monotonic())
         async with self._probing:
-            if not await self._database.hold(self._standby_lock):
-                return True
-            await self._database.release(self._standby_lock)
-            return False
+            return await self._database.is_taken(self._standby_lock)

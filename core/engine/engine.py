@@ -234,10 +234,7 @@ class Engine:
 
     async def _is_served(self) -> bool:
         """Whether some `yourcall serve` is running on this database."""
-        if self._serving or not await self.store.database.hold(_SERVING_LOCK):
-            return True
-        await self.store.database.release(_SERVING_LOCK)
-        return False
+        return self._serving or await self.store.database.is_taken(_SERVING_LOCK)
 
     async def _stop(self) -> None:
         self.waiters.closed = True

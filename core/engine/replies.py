@@ -173,8 +173,7 @@ class ReplyHandler:
             offered = " ".join(commands_for([control.button.verb for control in card_of(ask).controls]))
             blanks: dict[str, str | int | float] = {"command": command.name, "commands": offered}
             return await self._refuse(ask, record, Phrase("notice.not_offered", blanks))
-        agrees = button.verb in (ButtonAction.APPROVE, ButtonAction.ALWAYS, ButtonAction.CONFIRM)
-        if agrees and not _has_seen_changes(ask, person):
+        if button.verb.agrees and not _has_seen_changes(ask, person):
             return await self._refuse(ask, record, Phrase("notice.use_buttons"))
         return reaction_of(await self._updater.apply(ask.id, Tapped(person, button), record))
 

@@ -42,6 +42,11 @@ class ButtonAction(StrEnum):
         """Whether the person has something to type next."""
         return self in (ButtonAction.TYPE, ButtonAction.EXPLAIN, ButtonAction.EDIT_ARG)
 
+    @property
+    def agrees(self) -> bool:
+        """Whether it agrees to all that its card shows."""
+        return self in (ButtonAction.APPROVE, ButtonAction.ALWAYS, ButtonAction.CONFIRM)
+
 
 def checksum(text: str) -> int:
     """A number that stands for a text, fits in a button, and is never 0."""

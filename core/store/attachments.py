@@ -5,9 +5,7 @@ from collections.abc import Sequence
 
 from yourcall.card import File
 from yourcall.model.attachments import Upload
-from yourcall.store.database import Database, Row, Statement
-
-_SELECT = "SELECT name, content, media_type FROM attachments WHERE ask_id = ?"
+from yourcall.store.database import Database, Statement
 
 
 class Attachments:
@@ -16,14 +14,12 @@ class Attachments:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    async def files(self, ask_id: str) -> list[File]:
-        """Return all of an ask's attachments."""
-        return [_file(row) for row in await self._database.read(f"{_SELECT} ORDER BY position", ask_id)]
-
     async def file(self, ask_id: str, position: int) -> File | None:
         """Return one attachment, counting from 0, or None if there is no such one."""
-        rows = await self._database.read(f"{_SELECT} AND position = ?", ask_id, position)
-        return _file(rows[0]) if rows else None
+        sql = "SELECT name, content, media_type FROM attachments WHERE ask_id = ? AND position = ?"
+        for name, content, media_type in await self._database.read(sql, ask_id, position):
+            return File(name, b64decode(content), media_type)
+        return None
 
     @staticmethod
     def insert(ask_id: str, uploads: Sequence[Upload]) -> list[Statement]:
@@ -35,8 +31,3 @@ class Attachments:
             )
             for position, upload in enumerate(uploads)
         ]
-
-
-def _file(row: Row) -> File:
-    name, content, media_type = row
-    return File(name, b64decode(content), media_type)

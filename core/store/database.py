@@ -99,6 +99,12 @@ class Database(ABC):
         A lock dies with its holder, and is taken from one that is suspended or is cut off for long.
         """
 
+    async def is_taken(self, lock: str) -> bool:
+        """Return whether another process has a lock that this one does not mean to keep."""
+        if is_free := await self.hold(lock):
+            await self.release(lock)
+        return not is_free
+
     @abstractmethod
     def holds(self, lock: str) -> bool:
         """Return whether the lock is still held, as far as this process can tell without waiting."""

@@ -26,12 +26,12 @@ async def test_ten_mebibytes_outlive_the_process_and_go_with_their_ask(either_da
         ask_id = (await human.submit("Go?", attachments=files)).id
         await human.cancel(ask_id)
     async with Store(either_database) as store:
-        log, image = await store.attachments.files(ask_id)
+        log, image = [await store.attachments.file(ask_id, position) for position in (0, 1)]
         assert (log.content.decode(), image.content == files[1]) == ("token ghp_‹masked›\n", True)
         described = (await store.asks.get(ask_id)).request.attachments
         assert [one.size for one in described] == [len(log.content), len(image.content)]
         assert await store.asks.prune(clock.now() + 1) == 1
-        assert await store.attachments.files(ask_id) == []
+        assert await store.attachments.file(ask_id, 0) is None
 
 
 async def test_a_key_covers_the_bytes(human):

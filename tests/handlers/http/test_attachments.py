@@ -56,7 +56,7 @@ async def test_the_thin_client_sends_files_format_and_show(server):
         asked = await human.submit(approval, to="web", allow="anyone", format="plain", attachments=files)
     request = await server.engine.service().request(asked.id)
     assert (request.format, request.questions[0].action.show) == ("plain", {"q": "sql"})
-    stored = await server.engine.store.attachments.files(asked.id)
+    stored = [await server.engine.store.attachments.file(asked.id, at) for at in range(len(files))]
     assert [(one.media_type, one.content) for one in stored] == [
         ("image/png", image),
         ("text/plain", "%PDF- 计划".encode()),
