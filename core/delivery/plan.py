@@ -153,15 +153,14 @@ class Plan:
 
     def _cards_to_leave(self) -> list[MessageRecord]:
         """Return the cards above a typed reply, if the ask goes on below it. An edit up there goes unseen."""
-        if self._reply is None:
-            return []
-        above = [copy for copy in self._copies if copy.message.position < self._reply.position]
         state = self.ask.state
         is_due_below = state.after_text and (self.ask.is_open or state.status is Status.ANSWERED)
+        if self._reply is None or not (self.ask.is_open or is_due_below):
+            return []
+        above = [copy for copy in self._copies if copy.message.position < self._reply.position]
         has_moved = len(above) < len(self._copies)
-        return (
-            above if has_moved or (is_due_below and any(copy.shows != self._shows for copy in above)) else []
-        )
+        is_outdated = any(copy.shows != self._shows for copy in above)
+        return above if has_moved or (is_due_below and is_outdated) else []
 
     def _steps(self) -> Iterator[Step]:
         ask, delivery = self.ask, self.delivery

@@ -112,6 +112,27 @@ async def test_a_copy_whose_post_was_never_confirmed_works_and_is_closed(platfor
     assert await platform.closed("Answered by ann") is stray
 
 
+async def test_a_copy_above_a_typed_answer_shows_the_outcome_too(slack, start, monkeypatch):
+    posting_again, answered = asyncio.Event(), asyncio.Event()
+
+    async def slow_to_repeat(bot, *arguments, post=SlackBot.post):
+        if slack.messages:
+            posting_again.set()
+            await answered.wait()
+        return await post(bot, *arguments)
+
+    monkeypatch.setattr(SlackBot, "post", slow_to_repeat)
+    human, ann = await start(slack), slack.person("ann")
+    slack.fail("chat.postMessage", Fault.LOST_RESPONSE)
+    await human.submit(CHOICE, to=ann.direct)
+    await posting_again.wait()
+    await ann.tap(stray := await slack.card(), "Other")
+    await ann.reply(stray, "Mars")
+    answered.set()
+    await sender_of(human).flush(20)
+    assert ["Answered by ann" in card.text for card in slack.messages] == [True, True]
+
+
 async def test_a_deleted_card_comes_back_with_its_reminder(platform, start, clock):
     human, ann = await start(platform), platform.person("ann")
     asked = await human.submit(CHOICE, to=ann.direct)
