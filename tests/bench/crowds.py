@@ -10,7 +10,7 @@ from contextlib import AsyncExitStack
 import psutil
 
 from tests.bench import ours
-from tests.bench.drivers import spawned
+from tests.bench.drivers import STARTING, spawned
 
 _WITHOUT_DETACHING = "import sys; from yourcall.handlers.cli import main; sys.exit(main(sys.argv[1:]))"
 
@@ -33,7 +33,7 @@ async def buttons_for(simulator, count):
         shown = ((message, text) for message in simulator.messages for text in message.buttons)
         return next(((message, text) for message, text in shown if label in text), None)
 
-    return [await simulator.until(lambda n=n: find(f"pick{n}z")) for n in range(count)]
+    return [await simulator.until(lambda n=n: find(f"pick{n}z"), STARTING) for n in range(count)]
 
 
 async def all_closed(simulator):

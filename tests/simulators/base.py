@@ -119,12 +119,12 @@ class Simulator(LoopbackServer):
         for watcher in self._watchers:
             watcher.set()
 
-    async def until(self, condition):
+    async def until(self, condition, patience=PATIENCE):
         """Wait for `condition()` to be true, and return it."""
         watcher = asyncio.Event()
         self._watchers.add(watcher)
         try:
-            async with asyncio.timeout(PATIENCE):
+            async with asyncio.timeout(patience):
                 while not (found := condition()):
                     watcher.clear()
                     await watcher.wait()
