@@ -1,12 +1,11 @@
 """The Bot API client: python-telegram-bot on one aiohttp session."""
 
 import io
-import json
 import logging
 
 import aiohttp
 import telegram
-from pydantic import SecretStr
+from pydantic_core import to_json
 from telegram.error import EndPointNotFound, NetworkError, TimedOut
 from telegram.request import BaseRequest, RequestData
 
@@ -34,8 +33,12 @@ log = logging.getLogger(__name__)
 _CALL_TIMEOUT_S = 10.0
 _MEMBERSHIP_TIMEOUT_S = 5.0  # short, because a button spins meanwhile
 
-# The library logs a call's arguments, so secrets pass through it as SecretStr.
-_encode = json.JSONEncoder(default=SecretStr.get_secret_value).encode
+
+class Hidden(str):
+    """A secret argument of a call. The library logs the arguments, as their `repr`."""
+
+    def __repr__(self) -> str:
+        return "[secret]"
 
 
 class Transport(BaseRequest):
@@ -196,7 +199,7 @@ def placement(chat: Chat, about: Message | None) -> Json:
 
 def _body(request: RequestData) -> aiohttp.Payload | aiohttp.FormData:
     if not request.contains_files:
-        return aiohttp.JsonPayload(request.parameters, dumps=_encode)
+        return aiohttp.BytesPayload(to_json(request.parameters), content_type="application/json")
     form = aiohttp.FormData(request.json_parameters, quote_fields=False)
     for field, (filename, content, media_type) in request.multipart_data.items():
         stream = io.BytesIO(content) if isinstance(content, bytes) else content

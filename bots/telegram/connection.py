@@ -11,7 +11,7 @@ from pydantic import SecretStr
 from telegram import Update
 
 from yourcall.bot import Bot, BotInUse, Transient
-from yourcall.bots.telegram.api import GRACE_S, MAX_BATCH, POLL_S, UPDATE_TYPES, Api
+from yourcall.bots.telegram.api import GRACE_S, MAX_BATCH, POLL_S, UPDATE_TYPES, Api, Hidden
 from yourcall.bots.telegram.errors import PollConflict, as_bot_errors
 
 log = logging.getLogger(__name__)
@@ -140,8 +140,9 @@ async def keep_webhook(
         if not (await api.check_webhook(url)).url:
             await api.poll(0, _PROBE_S)  # a webhook would cut off any program that polls
         # It is set even if the address is right already, since Telegram does not tell which secret it holds.
+        hidden = Hidden(secret.get_secret_value()) if secret else None
         with as_bot_errors():
-            await api.set_webhook(url, allowed_updates=UPDATE_TYPES, api_kwargs={"secret_token": secret})
+            await api.set_webhook(url, allowed_updates=UPDATE_TYPES, secret_token=hidden)
         await _watch_webhook(api, hearing, url, check_every_s)
     except PollConflict:
         raise BotInUse("Telegram bot", _IN_USE_PAUSE_S) from None

@@ -17,11 +17,11 @@ _REMOVED = re.compile(r"[\u030a\u0333\u033f\u2028\u2029]")  # by Telegram, from 
 
 # Telegram makes these tappable whatever the markup, unless some of the word is code or a link.
 _DETECTED = re.compile(
-    r"""
+    r"""(?=[@/\#$:.]) (?:  # how any of them begins, for speed
     (?<![A-Za-z0-9_]) (?: @\w | (?<!/)/[A-Za-z0-9_] | \#(?=\d*+[^\d\s!-/:-@]) | \$(?:[A-Z]|1INCH) )
     | :// | (?<=[^\s.]) \.[A-Za-z]{2} | (?<=[^\s.0-9]) \.(?=[^\W\d_]{2})  # addresses, main.py among them
     | (?<=\d) \.\d{1,3}\.\d{1,3}\.\d
-    """,
+    )""",
     re.VERBOSE,
 )
 _WORD = re.compile(r"[!-~]+")

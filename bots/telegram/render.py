@@ -1,7 +1,7 @@
 """Renders cards and notes as the arguments of sendMessage and editMessageText."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from datetime import UTC, datetime
+from time import gmtime, strftime
 from typing import Any
 
 from yourcall.bots.telegram.markup import Span, as_shown, html, link, mention
@@ -141,9 +141,7 @@ def _prose(line: Line) -> Iterator[Span]:
 
 def _deadline(deadline: Deadline, now: float) -> Iterator[Span]:
     soon = deadline.at - now < 12 * 3600
-    fallback = datetime.fromtimestamp(deadline.at, UTC).strftime(
-        "%H:%M UTC" if soon else "%Y-%m-%d %H:%M UTC"
-    )
+    fallback = strftime("%H:%M UTC" if soon else "%Y-%m-%d %H:%M UTC", gmtime(deadline.at))
     yield Span(deadline.before, "i")
     form = "t" if soon else "Dt"
     yield Span(fallback, "tg-time", f' unix="{int(deadline.at)}" format="{form}"')

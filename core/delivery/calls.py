@@ -1,8 +1,7 @@
 """Keeps track of a bot's calls to its platform, from when each is made until its effect is in the store."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
+from collections.abc import Awaitable, Callable
 
 from yourcall.bot import BotError, CredentialsRejected, Permanent
 from yourcall.errors import NotFound, Unavailable
@@ -23,13 +22,12 @@ class CallTracker:
         self._in_flight: set[asyncio.Future[None]] = set()
         self._unsaved: list[list[Statement]] = []
 
-    @asynccontextmanager
-    async def track(self) -> AsyncIterator[None]:
-        """Count a call as in flight, and turn a bug in the bot into a Permanent error."""
+    async def track(self, call: Awaitable[None]) -> None:
+        """Make a call and count it as in flight, and turn a bug in the bot into a Permanent error."""
         ended = asyncio.get_running_loop().create_future()
         self._in_flight.add(ended)
         try:
-            yield
+            await call
             self.successes += 1
         except CredentialsRejected:
             await self._on_rejection()

@@ -1,10 +1,11 @@
 """What must reach a chat before a card's buttons do: the text that the card had to cut, and attachments."""
 
-import json
 from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
+
+from pydantic_core import from_json
 
 from yourcall.bot import Bot
 from yourcall.card import Card, File, Line, Note, Role
@@ -47,7 +48,7 @@ class CardFiles:
         self._ask = ask
         self._may_send = ask.is_open and delivery.destination not in ask.state.failures
         self._capacity = bot.capacity and bot.capacity // shrink
-        self.sent: SentFiles = json.loads(delivery.enclosed)
+        self.sent: SentFiles = from_json(delivery.enclosed)
         # The web inbox and the console read attachments from the store when somebody looks.
         self._attachments = () if bot.hosted or bot.local else ask.request.attachments
         self.due = list(self._due_attachments())

@@ -4,8 +4,8 @@ import asyncio
 import heapq
 import itertools
 from collections import OrderedDict
-from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import NamedTuple
 
 
@@ -72,9 +72,9 @@ class ChatQueue:
         """Whether the queue has no calls and no pause, and so can be dropped."""
         return not (self._active or self._queue or self._pause)
 
-    @asynccontextmanager
-    async def turn(self, rank: Rank, ticket: asyncio.Future[bool] | None = None) -> AsyncIterator[bool]:
-        """Wait for a turn, and yield True. Yield False if `ticket` is set to False to leave the queue."""
+    @contextmanager
+    def turn(self, rank: Rank, ticket: asyncio.Future[bool] | None = None) -> Iterator[asyncio.Future[bool]]:
+        """Join the queue, and yield a ticket that becomes True at its turn. Set it to False to leave."""
         ticket = ticket or asyncio.get_running_loop().create_future()
         if self._has_room and not self._queue:
             self._queue.note_served(rank.group)
@@ -82,7 +82,7 @@ class ChatQueue:
         else:
             self._queue.push((rank, next(self._arrivals), ticket), rank.group)
         try:
-            yield await ticket
+            yield ticket
         finally:
             if not ticket.cancelled() and ticket.result():
                 self._active -= 1

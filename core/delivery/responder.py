@@ -42,10 +42,11 @@ class Responder:
         try:
             while retry.failures < MAX_TRIES_IN_PLACE:
                 queue = self._limiter.queue_for(about.chat, rates)
-                async with queue.turn(Rank(Priority.RESPONSE, "")):
+                with queue.turn(Rank(Priority.RESPONSE, "")) as turn:
+                    await turn
                     await self._limiter.spend(rates)
                     try:
-                        return await self._call(retry.formatted(note), about)
+                        return await self._calls.track(self._call(retry.formatted(note), about))
                     except BotError as error:
                         log.warning("%s: a response was not sent: %s", self._bot.scheme, error)
                         retry.schedule(error, queue)
@@ -55,10 +56,9 @@ class Responder:
             self._waiting -= Counter([about.chat])
 
     async def _call(self, note: Note, about: Message) -> None:
-        async with self._calls.track():
-            sent = await self._bot.notify(Chat(about.chat, about.thread), note, about)
-            if sent and note.prompt:
-                await self._save_prompt(sent, note.prompt.button)
+        sent = await self._bot.notify(Chat(about.chat, about.thread), note, about)
+        if sent and note.prompt:
+            await self._save_prompt(sent, note.prompt.button)
 
     async def _save_prompt(self, message: Message, button: Button) -> None:
         bot = self._bot.identity

@@ -152,7 +152,8 @@ class Sender:
         # Reads end in any order, and cards must join their chat's queue in the order that they were asked.
         # Tokens take turns here too, and so do first reads and later ones, in case the store is what is slow.
         reading = Rank(0, job.ask_id, (job.owner, "again" if job.plan else "first"))
-        async with self._limiter.queue_for(job.destination, ()).turn(reading):
+        with self._limiter.queue_for(job.destination, ()).turn(reading) as turn:
+            await turn
             step = await self._planner.next_step(job)
         if not step or not (plan := job.plan):
             return False
@@ -165,17 +166,17 @@ class Sender:
             return True
         queued_at = loop.time()
         work = step.work if self._limiter.paced and rates and not job.is_awaited else None
-        with self._bursts.waiting(job, work) if work else nullcontext():
-            async with queue.turn(_rank(job, plan.ask, step), job.ticket) as admitted:
-                if not admitted:
-                    return True
-                self._report_backlog(job.destination, waited=loop.time() - queued_at)
-                try:
-                    return await self._take_turn(job, plan, step, rates, work)
-                except BotError as error:
-                    failure = error
-                    job.in_doubt |= step.call is Call.UPDATE and isinstance(error, Transient)
-                    delay = job.retry.schedule(error, queue)
+        waiting = self._bursts.waiting(job, work) if work else nullcontext()
+        with waiting, queue.turn(_rank(job, plan.ask, step), job.ticket) as turn:
+            if not await turn:
+                return True
+            self._report_backlog(job.destination, waited=loop.time() - queued_at)
+            try:
+                return await self._take_turn(job, plan, step, rates, work)
+            except BotError as error:
+                failure = error
+                job.in_doubt |= step.call is Call.UPDATE and isinstance(error, Transient)
+                delay = job.retry.schedule(error, queue)
         await self._recover(job, failure)
         await asyncio.sleep(delay)
         return True
@@ -228,17 +229,19 @@ class Sender:
     async def _send(self, job: Job) -> None:
         plan = job.plan
         assert plan
-        async with self.calls.track():
-            statements = await plan.steps.pop(0).send()
-            job.retry.failures = 0
-            # A notice's delivery stays dirty until the next plan has found it complete, and has said so.
-            plan.is_outdated |= not plan.steps and plan.owes_notice
-            job.stale |= plan.is_outdated
-            job.in_doubt &= any(step.call is Call.UPDATE for step in plan.steps)
-            last = not (plan.steps or plan.is_outdated)
-            await self.calls.save([*statements, self._store.deliveries.sent(plan.delivery, last=last)])
+        await self.calls.track(self._make_call(job, plan))
         for ask_id in plan.also_served:
             self.wake(ask_id, job.destination, job.owner)
+
+    async def _make_call(self, job: Job, plan: Plan) -> None:
+        statements = await plan.steps.pop(0).send()
+        job.retry.failures = 0
+        # A notice's delivery stays dirty until the next plan has found it complete, and has said so.
+        plan.is_outdated |= not plan.steps and plan.owes_notice
+        job.stale |= plan.is_outdated
+        job.in_doubt &= any(step.call is Call.UPDATE for step in plan.steps)
+        last = not (plan.steps or plan.is_outdated)
+        await self.calls.save([*statements, self._store.deliveries.sent(plan.delivery, last=last)])
 
     async def _recover(self, job: Job, error: BotError) -> None:
         """Prepare the next try after a failed call, or give the delivery up if none could succeed."""

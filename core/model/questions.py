@@ -1,6 +1,7 @@
 """What an agent asks. These models are strict; `yourcall.reader` is the lenient way in."""
 
 import json
+import operator
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Annotated, Any, Self
@@ -41,14 +42,12 @@ Filled = Annotated[Text, BeforeValidator(_scalar_as_text), AfterValidator(_not_b
 Label = Annotated[str, Field(max_length=32), AfterValidator(_not_blank)]
 Count = Annotated[int, Field(ge=0)]
 
+is_unset = operator.not_
+"""Tells pydantic's `exclude_if` to leave out an unused field that release 0.1.0 lacks.
 
-def is_unset(value: object) -> bool:
-    """Tell pydantic's `exclude_if` to leave out an unused field that release 0.1.0 lacks.
-
-    An ask that does not use the field is then stored as before, so older processes on the database can read
-    it, and keys that were made from its JSON stay the same.
-    """
-    return not value
+An ask that does not use the field is then stored as before, so older processes on the database can read
+it, and keys that were made from its JSON stay the same.
+"""
 
 
 def refuse_repeats(what: str, items: Iterable[str], field: str | None = None) -> None:

@@ -221,9 +221,9 @@ class Asks:
 
     async def _parse(self, row: Row) -> Ask | None:
         ask_id, owner, created_at, state, version = row
+        if ask := self.cached(ask_id, version):
+            return ask
         if known := self._parsed.get(ask_id):
-            if known[0].version == version:
-                return known[0]
             request, size = known[0].request, known[1]
         elif text := await self._scalar("SELECT request FROM requests WHERE ask_id = ?", ask_id):
             request, size = Request.model_validate_json(text), len(text)
@@ -250,7 +250,7 @@ def _state_columns(ask: Ask) -> Columns:
 
 def _status(ask: Ask) -> str:
     """Notices have statuses of their own, which keeps them out of every list and count of asks."""
-    return (NOTICE if ask.request.notice else "") + ask.state.status.value
+    return (NOTICE if ask.request.notice else "") + ask.state.status
 
 
 def placeholders(items: Sized) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from yourcall.model.questions import Question
 from yourcall.model.state import Ask
 from yourcall.util.masking import mask_json
 from yourcall.util.text import fold, one_line
@@ -17,13 +18,11 @@ def listing_columns(ask: Ask) -> Columns:
     """Return all of the columns."""
     request = ask.request
     fixed: Columns = {
-        "agent": mask_json(request.agent),
         "destinations": join_names(request.to or ()),
         "allowed": join_names(request.allow),
         "requester": join_names(request.requester),
-        "search": _search_text(ask),
     }
-    return fixed | _text_columns(ask) | _progress_columns(ask)
+    return fixed | _searched_columns(ask) | _progress_columns(ask)
 
 
 def changed_columns(ask: Ask) -> Columns:
@@ -31,8 +30,9 @@ def changed_columns(ask: Ask) -> Columns:
     first, *others = ask.request.questions
     # An answer counts as a revision too, so any further one is an edit.
     is_edited = first.action and ask.state.revision > len(ask.state.answers)
-    columns = _progress_columns(ask) | (_text_columns(ask) if others or is_edited else {})
-    return columns | ({"search": _search_text(ask)} if is_edited else {})
+    if is_edited:
+        return _progress_columns(ask) | _searched_columns(ask)
+    return _progress_columns(ask) | (_texts(ask, shown_question(ask)) if others else {})
 
 
 def join_names(names: Iterable[str] | None) -> str | None:
@@ -63,15 +63,18 @@ def _progress_columns(ask: Ask) -> Columns:
     }
 
 
-def _text_columns(ask: Ask) -> Columns:
-    shown = shown_question(ask)
-    return {"question": wanted(ask, shown), "action": action_line(ask, shown)}
+def _texts(ask: Ask, question: Question) -> dict[str, str]:
+    return {"question": wanted(ask, question), "action": action_line(ask, question)}
 
 
-def _search_text(ask: Ask) -> str:
+def _searched_columns(ask: Ask) -> Columns:
+    """A list shows the open question, and a search looks through all of them from the first."""
     first, *others = ask.request.questions
-    words = " ".join((wanted(ask, first), action_line(ask, first), mask_json(ask.request.agent or "")))
+    texts, agent = _texts(ask, first), mask_json(ask.request.agent)
+    words = " ".join((*texts.values(), agent or ""))
     for other in others:
         if len(words) < _MAX_SEARCH_BYTES:
             words += f" {one_line(other.question, 100)}"
-    return fold(words).encode()[:_MAX_SEARCH_BYTES].decode(errors="ignore")
+    search = fold(words).encode()[:_MAX_SEARCH_BYTES].decode(errors="ignore")
+    shown = shown_question(ask)
+    return {"agent": agent, "search": search, **(texts if shown is first else _texts(ask, shown))}

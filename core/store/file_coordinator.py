@@ -11,6 +11,7 @@ import socket
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple, Self
 from urllib.parse import quote
@@ -72,7 +73,7 @@ class FileCoordinator(asyncio.DatagramProtocol):
 
     def hold(self, lock: str) -> bool:
         """Take or keep a lock. A holder that stops calling this loses the lock after ten seconds."""
-        name = quote(lock, safe="")
+        name = _file_name(lock)
         file, heartbeat = self._folder / name, self._folder / f"{name}.pulse"
         if name in self._held and not self.holds(lock):
             self._unlock(name)
@@ -92,16 +93,16 @@ class FileCoordinator(asyncio.DatagramProtocol):
 
     def holds(self, lock: str) -> bool:
         """Return whether this process has the lock, and no other has replaced its file."""
-        held = self._held.get(quote(lock, safe=""))
+        held = self._held.get(_file_name(lock))
         return held is not None and held.inode == _stat(held.lock.lock_file, "st_ino")
 
     def release(self, lock: str) -> None:
         """Release a lock, if this process holds it."""
-        self._unlock(quote(lock, safe=""))
+        self._unlock(_file_name(lock))
 
     def is_alive(self, process_id: str) -> bool:
         """Return whether another process with this id has the database open."""
-        name = _PROCESS_PREFIX + quote(process_id, safe="")
+        name = _PROCESS_PREFIX + _file_name(process_id)
         return (self._folder / name).exists() and not self._remove_if_free(name)
 
     def remove_stale_files(self) -> None:
@@ -171,6 +172,11 @@ class FileCoordinator(asyncio.DatagramProtocol):
             for name in names
             if name.startswith(kinds) and name not in (self._port_file, self._process_file)
         ]
+
+
+@lru_cache(maxsize=64)
+def _file_name(name: str) -> str:
+    return quote(name, safe="")
 
 
 def _stat(file: Path | str, field: str) -> int | None:

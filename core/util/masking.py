@@ -8,7 +8,7 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from typing import TypeVar, cast
 
 T = TypeVar("T")
@@ -28,7 +28,7 @@ _TOKEN_SHAPES = r"""(?x) (?=[xgsrA0-9]) (?:                          # how any o
       | (?:AKIA|ASIA)[A-Z0-9]{16} | AIza[A-Za-z0-9_-]{35}            # AWS, Google
     ) | (?<![0-9])[0-9]{6,12}:[A-Za-z0-9_-]{35}(?![A-Za-z0-9_-])     # Telegram
     )"""
-_MIN_TOKEN_CHARS = 15
+_LONG_WORD = re.compile(r"(?<!\S)\S{15}")  # no token is shorter
 _MAX_COMMAND_CHARS = 220
 
 # Secrets that are known by what stands before them, and the pieces of their patterns.
@@ -37,7 +37,7 @@ _MAX_COMMAND_CHARS = 220
 _NAME = r"""(?P<name>(?=[\w.-]{1,80}+(?![\w.-]))[\w.-]*?
     (?: pass(?:word|wd|phrase) | (?<![a-z])(?:db|ssh|pg)?pass | [_-]pwd | secret | (?<!page_)(?<!page)token
       | (?:api|access|secret|private|signing|encryption|account)[_-]?key | 密码 ))"""
-_WHOLE_NAME = f"(?ix){_NAME}"
+_MAX_NAME_CHARS = 80
 # One word that means nothing to a shell, after any colour codes.
 _WORD = r"(?:\x1b\[[\d;]*+m)*+ (?P<value>[\w@%+=:./~^!#-]++)"
 _QUOTED = rf"""(?P<quote>\\?["']) {_WORD} (?=(?P=quote))"""
@@ -159,8 +159,8 @@ class Masker:
         if _is_json(text):
             return self._mask_json(text)
         lowered = text.lower()
-        if max(map(len, text.split()), default=0) >= _MIN_TOKEN_CHARS:
-            text = re.sub(_TOKEN_SHAPES, lambda token: token[0][:4] + _MASK, text)
+        if _LONG_WORD.search(text):
+            text = _compiled(_TOKEN_SHAPES).sub(lambda token: token[0][:4] + _MASK, text)
         if not (present := _keywords_in(lowered)):
             return text
         if "private key" in lowered and not self._runs_values:
@@ -176,7 +176,7 @@ class Masker:
             return masked
         if name.lower() == "authorization":
             return self.text(f"{name}: {value}").removeprefix(f"{name}: ")
-        named = name and re.fullmatch(_WHOLE_NAME, name) and re.fullmatch(_PHRASE, value)
+        named = _names_secret(name[: _MAX_NAME_CHARS + 1]) and re.fullmatch(_PHRASE, value)
         return _MASK if named and self._can_hide(name, value) else value
 
     def _mask_lines(self, text: str, present: set[str]) -> Iterator[str]:
@@ -267,6 +267,12 @@ def mask_json(value: T) -> T:
         return value
     masked = Masker(text).text(text)
     return cast(T, masked if isinstance(value, str) else json.loads(masked))
+
+
+@lru_cache(maxsize=256)
+def _names_secret(name: str) -> bool:
+    """The same few names come up in action after action."""
+    return bool(name and _compiled(_NAME, "(?ix)").fullmatch(name))
 
 
 def _keywords_in(lowered: str) -> set[str]:

@@ -49,7 +49,7 @@ def action_summary(action: Action, locale: Locale) -> tuple[Span, ...]:
 @cached_by_text
 def _spans(action: str, locale: Locale, _: Texts) -> tuple[Span, ...]:
     name, args = json.loads(action)
-    return _Summary(name, args, Masker(json.dumps([name, args], ensure_ascii=False)), locale).spans()
+    return _Summary(name, args, Masker(action), locale).spans()
 
 
 class _Summary:
@@ -116,8 +116,7 @@ class _Summary:
             (name, value) for name, value in self.left.items() if isinstance(value, str) and is_patch(value)
         )
         name, text = next(patches, ("", ""))
-        patch = read_patch(text)
-        if not patch.paths:
+        if not (text and (patch := read_patch(text)).paths):
             return []
         self.left = {
             key: value for key, value in self.left.items() if key != name and value != patch.paths[0]

@@ -27,5 +27,5 @@ def _lines(action: str, locale: Locale, _: Texts) -> tuple[Line, ...]:
     """A card is rebuilt at every tap. The action comes as JSON, which can be a cache's key."""
     name, original, edited, show = json.loads(action)
     # One argument may run what another holds.
-    masker = Masker(json.dumps([name, edited or original], ensure_ascii=False))
+    masker = Masker(to_json([name, edited or original]).decode())
     return tuple(ArgumentsView(masker, show, locale).lines(name, original, edited or original))

@@ -58,7 +58,7 @@ _LANGUAGES |= {name: name for name in _OWN_EXTENSIONS.split()}
 
 def bare_name(name: str) -> str:
     """Return a name without its case style, so that `old_text` and `oldText` are the same."""
-    return re.sub(r"[-_ ]", "", name).lower()
+    return name.replace("-", "").replace("_", "").replace(" ", "").lower()
 
 
 def is_command(name: str) -> bool:
@@ -86,7 +86,6 @@ def text_pairs(args: Mapping[str, JsonValue]) -> dict[str, str]:
     """Return the names of the arguments that hold an old text, each with the name of its new text."""
     texts = {name: value for name, value in args.items() if isinstance(value, str)}
     unpaired = {bare_name(name): name for name in texts}
-    is_about_file = path_name(args) is not None
     pairs = {}
     for bare, old in list(unpaired.items()):
         word = next((word for word in _OLD_AND_NEW if bare.startswith(word) or bare.endswith(word)), None)
@@ -97,7 +96,7 @@ def text_pairs(args: Mapping[str, JsonValue]) -> dict[str, str]:
         if new is None or texts[old] == texts[new]:
             continue
         # `old_name` and `new_name` are a renaming, and `before` and `after` may be a range of dates.
-        is_text = bare.replace(word, "", 1) in _TEXT_WORDS and (bare != "before" or is_about_file)
+        is_text = bare.replace(word, "", 1) in _TEXT_WORDS and (bare != "before" or path_name(args))
         if is_text or "\n" in texts[old] or "\n" in texts[new]:
             pairs[old] = new
             del unpaired[bare], unpaired[bare_name(new)]

@@ -69,7 +69,7 @@ class Texts:
     _found: dict[tuple[str, Locale], str] = field(default_factory=dict, init=False, compare=False, repr=False)
 
     def __hash__(self) -> int:
-        return hash(frozenset(self.own))
+        return len(self.own)
 
     @property
     def languages(self) -> list[Locale]:
