@@ -174,18 +174,22 @@ class Asks:
             **_state_columns(ask),
             **listing_columns(ask),
         }
-        row = tuple(columns.values())
         capped = max_open and ask.is_open
         room = "(SELECT count(*) FROM asks WHERE owner = ? AND status = ?) < ?" if capped else "TRUE"
         return [
+            # The cap is tested here, because SQLite is slow to insert into a table that it also reads.
             Statement(
-                f"""INSERT INTO asks ({", ".join(columns)})
-                    SELECT {placeholders(row)} WHERE {room} ON CONFLICT DO NOTHING""",
-                (*row, ask.owner, _status(ask), max_open) if capped else row,
+                f"INSERT INTO requests SELECT ?, ? WHERE {room} ON CONFLICT DO NOTHING",
+                (ask.id, request, ask.owner, _status(ask), max_open) if capped else (ask.id, request),
                 guard=True,
                 exclusive=f"asks of {ask.owner}" if capped else "",
             ),
-            Statement("INSERT INTO requests VALUES (?, ?)", (ask.id, request)),
+            Statement(
+                f"""INSERT INTO asks ({", ".join(columns)})
+                    VALUES ({placeholders(columns)}) ON CONFLICT DO NOTHING""",
+                tuple(columns.values()),
+                guard=ask.request.key is not None,
+            ),
         ]
 
     @staticmethod
