@@ -65,14 +65,16 @@ class TickBuilder:
         led = [runner for runner in runners if runner and runner.is_leader]
         trail = await self._store.asks.trail(ask.id)
         posted_at = next((entry.at.timestamp() for entry in trail if entry.type == "delivered"), 0)
+        timed_out = self._has_timed_out(ask)
         # If another process led one of the ask's bots and was offline, it would have ticked first.
-        reachable = led and all(runners) and all([await self._is_reachable(runner, ask) for runner in led])
+        reachable = led and all(runners) and all([await self._is_reachable(one, timed_out) for one in led])
         caller = ask.state.caller
         caller_alive = caller is not None and await self._store.database.is_alive(caller)
-        nobody_allowed = await self._why_nobody_is_allowed(ask)
+        nobody_allowed = await self._why_nobody_is_allowed(ask) if timed_out else None
         return lambda: Tick(
             awake_since=self._clock.awake_since(),
-            deaf=not (reachable and all(map(_is_up_to_date, led))),
+            # If the deadline has come only since then, nothing has been checked for it.
+            deaf=not (reachable and all(map(_is_up_to_date, led)) and timed_out == self._has_timed_out(ask)),
             shown=bool(shown),
             heard_since=max([posted_at, *(runner.unheard_until for runner in led)]),
             trouble="; ".join(f"{name}: {trouble}" for name, trouble in troubles.items() if trouble) or None,
@@ -80,12 +82,14 @@ class TickBuilder:
             nobody_allowed=nobody_allowed,
         )
 
+    def _has_timed_out(self, ask: Ask) -> bool:
+        return ask.state.deadline is not None and ask.state.deadline <= self._clock.now()
+
     async def _destinations_shown(self, ask: Ask) -> set[str]:
         return {record.destination for record in await self._store.messages.of(ask.id) if record.was_card}
 
-    async def _is_reachable(self, runner: BotRunner, ask: Ask) -> bool:
-        is_deadline = ask.state.deadline is not None and ask.state.deadline <= self._clock.now()
-        return await self._has_server(runner) and (not is_deadline or await runner.hears_now())
+    async def _is_reachable(self, runner: BotRunner, timed_out: bool) -> bool:
+        return await self._has_server(runner) and (not timed_out or await runner.hears_now())
 
     async def _has_server(self, runner: BotRunner) -> bool:
         if runner.bot.needs_server and not await self._is_served():
@@ -95,8 +99,7 @@ class TickBuilder:
 
     async def _why_nobody_is_allowed(self, ask: Ask) -> str | None:
         """Groups are looked up only when a default is about to apply."""
-        names, deadline = tuple(ask.request.allow or ()), ask.state.deadline
-        if not (names and deadline and deadline <= self._clock.now()) or would_expire(ask):
+        if not (names := tuple(ask.request.allow or ())) or would_expire(ask):
             return None
         if not (look_up := self._look_ups.get(names)):
             bots = [runner.bot for runner in self._runners]

@@ -61,6 +61,23 @@ async def test_a_connection_that_is_lost_while_a_deadline_waits_for_the_store(
     assert (await human.wait(asked.id, 0)).status == "pending"
 
 
+async def test_a_deadline_that_passes_while_a_reminder_waits_for_the_store_gives_no_default(
+    chat, human, clock, monkeypatch
+):
+    asked = await human.submit(DEFAULTED, remind_every=599)
+    await delivered(human)
+    updater = engine_of(human).updater
+
+    async def apply_later(*arguments, apply=updater.apply):
+        await clock.advance(2)
+        return await apply(*arguments)
+
+    monkeypatch.setattr(updater, "apply", apply_later)
+    await clock.advance(599)
+
+    assert "postponed" in [entry.type for entry in await human.events(asked.id)]
+
+
 async def test_the_chance_to_answer_counts_from_the_moment_that_taps_are_heard_again(chat, human, clock):
     asked = await human.submit(DEFAULTED, timeout=10, remind_every=None)
     await delivered(human)
