@@ -1,8 +1,10 @@
 """The Telegram bot that receives its own updates."""
 
 import asyncio
+import sys
 from collections.abc import Sequence
 from functools import cached_property
+from importlib import import_module
 from typing import TYPE_CHECKING, Self
 
 from yourcall.bot import Bot
@@ -44,6 +46,9 @@ class TelegramBot(BaseTelegramBot):
         return Poller(self.api, self, self.inbound.receive)
 
     async def listen(self) -> None:
+        if "aiohttp" not in sys.modules:
+            # Half of this import is OpenSSL reading certificates, during which the SDK can be imported.
+            asyncio.get_running_loop().run_in_executor(None, import_module, "aiohttp")
         from yourcall.bots.telegram.connection import keep_webhook
 
         if self.webhook_url:
