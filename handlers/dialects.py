@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -46,7 +45,7 @@ def translator(data: Any, request: Request, dialect: str) -> Callable[[Result], 
     payload = recognise(data)
     if request.attachments:  # the function is kept for as long as the wait lasts
         body, envelope = map(without_attachments, (payload.body, payload.envelope))
-        payload = replace(payload, body=body, envelope=envelope)
+        payload = payload._replace(body=body, envelope=envelope)
     # A keyed ask must stay the very request that its key was stored with.
     if fold(dialect) in (AUTO, "mcp") and payload.dialect == "mcp" and request.key is None:
         mcp.drop_timeout_defaults(request)

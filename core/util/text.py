@@ -14,26 +14,24 @@ _BLANKS = re.compile(
     r"[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\uffa0\U000e0100-\U000e01ef]"
 )
 
-# What may be one emoji: a keycap, a flag spelt in tags, or pictures with their modifiers and joiners.
-_PICTURE = r"[©®\u203c-\u3299\U0001f000-\U0001faff][\ufe0e\ufe0f\U0001f3fb-\U0001f3ff]?"
-_EMOJI_OR_UNUSUAL = re.compile(
-    rf"[0-9#*]\ufe0f\u20e3|\U0001f3f4[\U000e0020-\U000e007f]++|{_PICTURE}(?:\u200d{_PICTURE})*+|{_UNUSUAL.pattern}"
-)
-
 # Colours, with the "erase to the end of the line" and "plain character set" that programs send beside them.
 _COLOURS = re.compile(r"\x1b(?:\[[0-9;:]*+m|\[0?K|\(B)")
+
+# Few texts need the patterns below, so they are compiled on first use.
+
+# What may be one emoji: a keycap, a flag spelt in tags, or pictures with their modifiers and joiners.
+_PICTURE = r"[©®\u203c-\u3299\U0001f000-\U0001faff][\ufe0e\ufe0f\U0001f3fb-\U0001f3ff]?"
+_EMOJI = rf"[0-9#*]\ufe0f\u20e3|\U0001f3f4[\U000e0020-\U000e007f]++|{_PICTURE}(?:\u200d{_PICTURE})*+"
 
 # Where a backslash is likely to be meant: inline code, a fenced block, a Windows path, a character class.
 _LITERAL = r"""(?<!`)(?P<ticks>``?)[^`\n]++(?P=ticks)(?!`) | ```[^\n`]*+\n(?s:.*?)(?:```|\Z)
     | (?<![\w\\])(?:[A-Za-z]:|\.\.?)\\\S*+ | \[(?=[^\s\[\]]*?(?:\w-\\u|\^\\))[^\s\[\]]*+\]"""
 _CODE_POINTS = r"(?:\\u[0-9a-fA-F]{4})++"
-_ESCAPED_LETTERS = re.compile(rf"{_LITERAL} | \\\\ | (?P<escape>{_CODE_POINTS})", re.VERBOSE)
-_ESCAPED_LAYOUT = re.compile(rf"""{_LITERAL} | (?<!\w)'[^']*+'(?!\w) | (?P<escape>\\[nrt"\\])""", re.VERBOSE)
-_STRING_BODY = re.compile(rf'(?:[^\\"\n]++|\\[nrt"\\]|{_CODE_POINTS})*+')
+_ESCAPED_LETTERS = rf"(?x) {_LITERAL} | \\\\ | (?P<escape>{_CODE_POINTS})"
+_ESCAPED_LAYOUT = rf"""(?x) {_LITERAL} | (?<!\w)'[^']*+'(?!\w) | (?P<escape>\\[nrt"\\])"""
+_STRING_BODY = rf'(?:[^\\"\n]++|\\[nrt"\\]|{_CODE_POINTS})*+'
 # An escaped line break before a paragraph, an item of a list or a sentence.
-_NEXT_LINE = re.compile(
-    r"(?<=[^\s\\])(?:\\n\\n[A-Z0-9#*`]|(?:\\n){1,3}(?:(?:[-*]|\d+\.|[A-Z][a-z]*+:?) |[^\x00-\x7f]))"
-)
+_NEXT_LINE = r"(?<=[^\s\\])(?:\\n\\n[A-Z0-9#*`]|(?:\\n){1,3}(?:(?:[-*]|\d+\.|[A-Z][a-z]*+:?) |[^\x00-\x7f]))"
 
 
 def fold(text: str) -> str:
@@ -75,13 +73,13 @@ def readable(text: str) -> str:
     text = _COLOURS.sub("", text)
     if "\\" not in text:
         return text
-    if any(map(_is_part_of_word, _ESCAPED_LETTERS.finditer(text))):
-        text = _ESCAPED_LETTERS.sub(lambda found: _letters(found) or found[0], text)
-    if _STRING_BODY.fullmatch(text):
-        escapes = (found for found in _ESCAPED_LAYOUT.finditer(text) if found["escape"])
-        if any(_NEXT_LINE.match(text, found.start()) for found in escapes):
-            text = _ESCAPED_LAYOUT.sub(
-                lambda found: _unescape(found[0]) if found["escape"] else found[0], text
+    if any(map(_is_part_of_word, re.finditer(_ESCAPED_LETTERS, text))):
+        text = re.sub(_ESCAPED_LETTERS, lambda found: _letters(found) or found[0], text)
+    if re.fullmatch(_STRING_BODY, text):
+        escapes = (found for found in re.finditer(_ESCAPED_LAYOUT, text) if found["escape"])
+        if any(re.compile(_NEXT_LINE).match(text, found.start()) for found in escapes):
+            text = re.sub(
+                _ESCAPED_LAYOUT, lambda found: _unescape(found[0]) if found["escape"] else found[0], text
             )
     return text
 
@@ -128,7 +126,7 @@ def reveal_invisible(text: str) -> str:
 def escape_invisible(text: str, *, keep_emoji: bool = True) -> str:
     """Write every invisible character as its code, such as ‹U+202E›, unless it is part of an emoji."""
     if keep_emoji and not text.isascii():
-        return _EMOJI_OR_UNUSUAL.sub(_reveal_unless_emoji, text)
+        return re.sub(f"{_EMOJI}|{_UNUSUAL.pattern}", _reveal_unless_emoji, text)
     return _UNUSUAL.sub(_reveal, text)
 
 

@@ -3,9 +3,10 @@
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from itertools import groupby
+from typing import NamedTuple
 
 from pydantic import JsonValue
 
@@ -29,8 +30,7 @@ _PLAIN_PATH = re.compile(r"(?:[A-Za-z]:)?[\w./\\@~+\[\]-]{1,150}")
 _SCALAR = re.compile(r"true|false|null|-?\d++(?:\.\d++)?(?:[eE][-+]?\d++)?")
 
 
-@dataclass(frozen=True, slots=True)
-class _Place:
+class _Place(NamedTuple):
     """Where a value stands among the arguments, and what that says about it."""
 
     label: str = ""  # such as edits[0].old_string, safe to show
@@ -82,7 +82,7 @@ class ArgumentsView:
         left_out = {*skip, *pairs.values()}
         path = path_name(args)
         if path is not None:
-            parent = replace(parent, file=str(args[path]))
+            parent = parent._replace(file=str(args[path]))
         # The only diff is headed by its file's path, which then needs no line of its own.
         is_headed = path is not None and len(pairs) == 1 and not parent.label and self._is_plain(parent.file)
         for key, value in args.items():
@@ -103,8 +103,8 @@ class ArgumentsView:
         if not _PLAIN_NAME.fullmatch(key):
             label = json.dumps(label, ensure_ascii=False)
         if parent.label:
-            return replace(parent, label=f"{parent.label}.{label}", name=key)
-        return replace(parent, label=label, name=key, show=self.show.get(key))
+            return parent._replace(label=f"{parent.label}.{label}", name=key)
+        return parent._replace(label=label, name=key, show=self.show.get(key))
 
     def _value(self, place: _Place, value: JsonValue) -> Iterator[Line]:
         if isinstance(value, str):
@@ -119,7 +119,7 @@ class ArgumentsView:
         """A list or an object that JSON would garble is shown part by part."""
         if len(place.label) > _MAX_PREFIX_CHARS:
             yield Line(Role.CODE, "…", place.label)
-            place = replace(place, label=shorten(place.label, _MAX_PREFIX_CHARS // 2))
+            place = place._replace(label=shorten(place.label, _MAX_PREFIX_CHARS // 2))
         if isinstance(value, dict):
             yield from self._members(place, value)
             return
@@ -128,7 +128,7 @@ class ArgumentsView:
         for index, (before, item) in enumerate(zip([None, *value], value, strict=False)):
             # In ["--password", "…"], the option names the value.
             name = before if isinstance(before, str) and before.startswith("--") else place.name
-            yield from self._value(replace(place, label=f"{place.label}[{index}]", name=name), item)
+            yield from self._value(place._replace(label=f"{place.label}[{index}]", name=name), item)
 
     def _string(self, place: _Place, value: str) -> Iterator[Line]:
         language = self._language(place, value)

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
 from functools import lru_cache
 from itertools import accumulate, groupby, islice
+from typing import NamedTuple
 
 from yourcall.util.line_diff import Change, changes, common_ends
 from yourcall.util.text import escape_invisible, mark_blanks, shorten
@@ -21,8 +21,7 @@ _CLOSE_UP_MARGIN_CHARS = 15
 _WORD = re.compile(r"[A-Za-z0-9]+|.")
 
 
-@dataclass(frozen=True, slots=True)
-class Diff:
+class Diff(NamedTuple):
     """A diff that is safe to show, and what must be said beside it."""
 
     text: str
@@ -30,8 +29,7 @@ class Diff:
     close_ups: str  # the changed parts of long rows; empty if there are none
 
 
-@dataclass(frozen=True, slots=True)
-class _Row:
+class _Row(NamedTuple):
     sign: str  # "+", "-", " " for context, or "" for a header
     raw: str
     masked: str

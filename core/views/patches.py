@@ -1,7 +1,7 @@
 """Reads a patch that an agent wrote: a unified diff, or the format of Codex's `apply_patch`."""
 
 import re
-from dataclasses import dataclass
+from typing import NamedTuple
 
 _START = re.compile(
     r"""(?x) \s*+ (?: \*\*\*\ Begin\ Patch | diff\ --git\  | @@\ -\d | ---\ .*\n\+\+\+\ .*\n@@
@@ -11,8 +11,7 @@ _HUNK = re.compile(r"@@ -\d+(?:,(\d{1,9}))? \+\d+(?:,(\d{1,9}))? @@")
 _CODEX_FILE = re.compile(r"\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)")
 
 
-@dataclass(frozen=True, slots=True)
-class Patch:
+class Patch(NamedTuple):
     """A patch's rows as written, and the files that it touches."""
 
     rows: list[str]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta, timezone
-from typing import Generic, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 from zoneinfo import ZoneInfo
 
 from yourcall.model.values.base import to_half_width
@@ -44,8 +44,7 @@ _RANGE = r" to | ?[-~—到至] ?"
 _EDGE = " ,.!:;、…"
 
 
-@dataclass(frozen=True, slots=True)
-class Situation:
+class Situation(NamedTuple):
     """When a reply is read, and the IANA zone of its writer if that is known."""
 
     now: float

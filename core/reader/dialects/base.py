@@ -1,8 +1,7 @@
 """What the dialects share: the input of their readers and writers, and a few helpers."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import JsonValue
 
@@ -18,13 +17,12 @@ SEPARATOR = ", "
 _NO_PREFERENCE = "[No preference]"  # Claude's own words for a question that got no answer
 
 
-@dataclass(frozen=True, slots=True)
-class Payload:
+class Payload(NamedTuple):
     """An ask as its author wrote it, taken out of any tool call or event around it."""
 
     dialect: str
     body: Body
-    envelope: dict[str, Any] = field(default_factory=dict)
+    envelope: dict[str, Any]
     """The outermost object around the body, if it came in a tool call or an event."""
     items: list[Any] | None = None
     """The body's `questions`, as written; None if it has no such field."""
@@ -32,8 +30,7 @@ class Payload:
     """Whether the body came inside a tool call or an event, even one with no other field."""
 
 
-@dataclass(frozen=True, slots=True)
-class Reading:
+class Reading(NamedTuple):
     """The questions that a dialect found in a payload, not yet validated."""
 
     questions: list[Any]
@@ -42,8 +39,7 @@ class Reading:
     extract_from: Any = None
 
 
-@dataclass(frozen=True, slots=True)
-class Exchange:
+class Exchange(NamedTuple):
     """An ask as it was written, its questions and its result: all that a dialect writes its reply from."""
 
     payload: Payload

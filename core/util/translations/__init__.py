@@ -6,7 +6,6 @@ in card.toml. A bot keeps its own topic in its own folder. A caller's `Texts` co
 
 import re
 import threading
-import tomllib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -35,6 +34,8 @@ def add_topic(name: str, package_file: str) -> None:
 @cache
 def topic(name: str) -> dict[str, dict[Locale, str]]:
     """Return a topic's entries, each with its text in every built-in language."""
+    import tomllib  # a thin client has nothing to translate
+
     return tomllib.loads(TOPICS[name].read_text(encoding="utf-8"))
 
 
