@@ -134,7 +134,7 @@ class Bench:
         await features.table()
 
     async def start(self):
-        times = 3 * self.rounds
+        times = 5
         rows = [
             (
                 f"yourcall, {name}, {mode.__name__}",
@@ -146,7 +146,7 @@ class Bench:
         ]
         for name, subject in (("yourcall, MCP", ours.mcp), ("call-a-human-mcp, MCP", peers.call_a_human)):
             rows.append((name, HELD, partial(starting.of_server, subject=subject, times=times)))
-        await self.table("From process start to the card", rows, ["ms"], 1)
+        await self.table("From process start to the card", rows, ["ms"])
 
     async def threads(self):
         rows = [
