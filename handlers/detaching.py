@@ -69,7 +69,7 @@ def run_detachable(command: Callable[[], int], *, outlives_kill: bool = False) -
     threading.Thread(target=end_with_parent, daemon=True).start()
     signal.pthread_sigmask(signal.SIG_SETMASK, mask)
     _after_exit = []
-    code = _exit_code_of(command)
+    code = exit_code_of(command)
 
     def exit_command() -> None:
         detached.set()
@@ -85,7 +85,7 @@ def run_detachable(command: Callable[[], int], *, outlives_kill: bool = False) -
     os._exit(code)  # all is closed, and Python's own teardown would only keep the caller waiting
 
 
-def _exit_code_of(command: Callable[[], int]) -> int:
+def exit_code_of(command: Callable[[], int]) -> int:
     """Run a command to its end as Python would, so that what it owes is done however it ends."""
     try:
         return command()

@@ -9,7 +9,8 @@ from string import ascii_lowercase
 from yourcall.card import Control, Deadline, Role, Tone
 from yourcall.model.buttons import Button, ButtonAction
 from yourcall.model.state import Ask
-from yourcall.model.values import BadReply, named_choices
+from yourcall.model.values import BadReply
+from yourcall.model.values.choices import named_choices
 from yourcall.model.values.numbers import truth
 from yourcall.util.text import fold, one_line
 from yourcall.util.translations import translate

@@ -29,7 +29,9 @@ from yourcall.model.record import Record, RecordPage
 from yourcall.model.request import Request
 from yourcall.model.result import Entry, ListedRule, Page, Result, Status
 from yourcall.model.state import DEFAULT_OWNER, Ask
-from yourcall.model.values import BadReply, Situation, find_fields
+from yourcall.model.values import BadReply
+from yourcall.model.values.sentences import find_fields
+from yourcall.model.values.speech import Situation
 from yourcall.settings import Settings
 from yourcall.store.credentials import CredentialKind
 from yourcall.store.database import Statement

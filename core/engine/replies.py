@@ -15,12 +15,13 @@ from yourcall.engine.ask_matcher import AskMatcher, Match, NoMatch, person_in_ch
 from yourcall.engine.extractor import Extractor
 from yourcall.engine.held_texts import HeldText, HeldTexts, Paste, is_likely_cut, may_be_cut
 from yourcall.errors import NotFound, Unavailable
-from yourcall.model import machine, values
+from yourcall.model import machine
 from yourcall.model.buttons import Button, ButtonAction, checksum
 from yourcall.model.chat import Message, Person
 from yourcall.model.events import Extracted, Tapped, Transition, Typed
 from yourcall.model.result import Source
 from yourcall.model.state import Ask
+from yourcall.model.values.interpreting import is_bare
 from yourcall.settings import Settings
 from yourcall.store.database import Statement
 from yourcall.store.messages import MessageKind, MessageRecord
@@ -288,7 +289,7 @@ class ReplyHandler:
         answers = [record for record in trial.records if record.type == "answer"]
         if trial.notice or not answers or answers[0].data["source"] == Source.EXTRACTED:
             return False
-        if trial.ask.state.answers[ask.question.id].inferred and not values.is_bare(typed.text):
+        if trial.ask.state.answers[ask.question.id].inferred and not is_bare(typed.text):
             return False
         return ask.question.type != "string" or answers[0].data["source"] == Source.OPTION
 

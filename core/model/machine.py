@@ -46,6 +46,7 @@ from yourcall.model.standing_approvals import Rule, offers_always, rules_of
 from yourcall.model.state import Answer, Ask, State, Typing
 from yourcall.model.typed_answers import TypedAnswers
 from yourcall.model.values import BadReply
+from yourcall.model.values.interpreting import is_clean
 from yourcall.util.translations import Phrase
 
 MAX_REMINDERS = 5
@@ -152,7 +153,7 @@ def takes_interpreting(ask: Ask, text: str) -> bool:
     if (question := ask.question) is None:
         return False
     may_be_sentence = bool(question.options) and len(ask.request.questions) > 1
-    return may_be_sentence or question.type == "phone" or not values.is_clean(question, text)
+    return may_be_sentence or question.type == "phone" or not is_clean(question, text)
 
 
 def would_expire(ask: Ask) -> bool:

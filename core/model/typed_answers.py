@@ -13,7 +13,12 @@ from yourcall.model.events import (
 from yourcall.model.questions import Question
 from yourcall.model.result import Source, Status
 from yourcall.model.state import Reading
-from yourcall.model.values import Ambiguous, BadReply, Situation
+from yourcall.model.values import Ambiguous, BadReply
+from yourcall.model.values.choices import named_choices
+from yourcall.model.values.interpreting import interpret, interpret_choice, is_clean
+from yourcall.model.values.sentences import find_fields
+from yourcall.model.values.speech import Situation
+from yourcall.model.values.within import offer_within
 from yourcall.util.translations import Phrase
 
 EXTRACTION_TIMEOUT_S = 20.0
@@ -33,13 +38,13 @@ class TypedAnswers:
         try:
             self.read_reply(question, typed, prompted=prompted)
         except BadReply as bad:
-            self.refuse_reply(question, values.offer_within(question, typed.text, self.situation, bad))
+            self.refuse_reply(question, offer_within(question, typed.text, self.situation, bad))
 
     def read_reply(self, question: Question, typed: Typed, *, prompted: bool) -> None:
         draft, self.from_form = self.state.draft, typed.from_form
         # After Other, "2" means two, not the second option.
         picks = (
-            values.named_choices(question, typed.text, by_number=not prompted, locale=self.ask.locale)
+            named_choices(question, typed.text, by_number=not prompted, locale=self.ask.locale)
             if question.choices
             else None
         )
@@ -74,20 +79,16 @@ class TypedAnswers:
 
     def pick_as_meant(self, question: Question, text: str) -> bool:
         """Answer with the choice that a text means without naming it, and return whether there is one."""
-        if (pick := values.interpret_choice(question, text, self.situation)) is not None:
+        if (pick := interpret_choice(question, text, self.situation)) is not None:
             self.builder.answer(question, question.value_of([pick]), Source.OPTION, inferred=True)
         return pick is not None
 
     def fields_in(self, question: Question, text: str) -> dict[str, JsonValue | BadReply]:
         """What a reply says to each unanswered question, if it plainly answers several."""
         missing = [other for _, other in self.builder.unanswered()]
-        if (
-            self.ask.correcting
-            or len(missing) < 2
-            or (values.is_clean(question, text) and not question.options)
-        ):
+        if self.ask.correcting or len(missing) < 2 or (is_clean(question, text) and not question.options):
             return {}
-        found = values.find_fields(missing, text, self.situation)
+        found = find_fields(missing, text, self.situation)
         # Text that is aimed at a choice, and does not name it, is the person's own answer to it.
         is_plain = len(found) > 1 and (question.id in found or question.type != "string")
         return found if is_plain and (question.id in found or self.builder.valid_extracted(found)) else {}
@@ -103,14 +104,14 @@ class TypedAnswers:
 
     def answer_as_typed(self, question: Question, text: str) -> None:
         value = self.parse_reply(question, text)
-        self.builder.answer(question, value, Source.TEXT, inferred=not values.is_clean(question, text))
+        self.builder.answer(question, value, Source.TEXT, inferred=not is_clean(question, text))
 
     def parse_reply(self, question: Question, text: str) -> JsonValue:
         if question.options and not question.takes_other:
             raise BadReply(Phrase("notice.no_such_option"))
         if question.multi_select:
             return question.value_of(self.state.draft.ticked, values.parse(question, text))
-        return values.interpret(question, text, self.situation)
+        return interpret(question, text, self.situation)
 
     def refuse_reply(self, question: Question, bad: BadReply) -> None:
         """Offer the readings of a reply, which costs no attempt, or else count it."""

@@ -7,7 +7,6 @@ hidden, and a value stays in sight if the text around it could run it.
 import json
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
 from typing import TypeVar, cast
 
@@ -148,11 +147,11 @@ _RUNS_OUTPUT = r"""(?x)
 _JSON_STRING = r'"(?:[^"\\]++|\\.)*+"'
 
 
-@dataclass(frozen=True)
 class Masker:
     """Masks parts of one text, such as the arguments of an action, each in the light of the whole."""
 
-    whole: str
+    def __init__(self, whole: str) -> None:
+        self.whole = whole
 
     def text(self, text: str) -> str:
         """The text with its secrets masked. JSON stays JSON."""

@@ -7,7 +7,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from yourcall.handlers.detaching import run_detachable
+from yourcall.handlers.detaching import exit_code_of, run_detachable
 
 _SENDING_COMMANDS = ("ask", "approve", "notify", "hook", "cancel", "rules")
 
@@ -21,6 +21,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     if (at := _command_index(words)) is not None and words[at] in _SENDING_COMMANDS:
         # These end soon, and make fewer objects than this on the way to a card.
         gc.set_threshold(200_000)
+        if os.environ.get("YOURCALL_URL"):  # a thin client runs no bot, so it leaves nothing behind
+            os._exit(exit_code_of(lambda: _run(words)))
         return run_detachable(lambda: _run(words))
     return _run(words)
 

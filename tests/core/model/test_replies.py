@@ -8,6 +8,10 @@ import pytest
 
 from yourcall.model import values
 from yourcall.model.questions import Question
+from yourcall.model.values.choices import named_choices
+from yourcall.model.values.interpreting import interpret, interpret_choice
+from yourcall.model.values.speech import Situation
+from yourcall.model.values.within import offer_within
 
 NOW = datetime(2027, 1, 4, 2, tzinfo=UTC).timestamp()
 TABLES = Path(__file__).with_name("replies")
@@ -26,15 +30,15 @@ def rows(table):
 
 def outcome(question, text):
     """The value that is taken, and the readings that are offered."""
-    situation = values.Situation(NOW, "Asia/Shanghai")
+    situation = Situation(NOW, "Asia/Shanghai")
     try:
         if not question.choices:
-            return values.as_text(values.interpret(question, text, situation)), set()
-        picks = values.named_choices(question, text, by_number=True)
-        pick = picks.pop() if picks else values.interpret_choice(question, text, situation)
+            return values.as_text(interpret(question, text, situation)), set()
+        picks = named_choices(question, text, by_number=True)
+        pick = picks.pop() if picks else interpret_choice(question, text, situation)
         return None if pick is None else question.choices[pick], set()
     except values.BadReply as bad:
-        bad = values.offer_within(question, text, situation, bad)
+        bad = offer_within(question, text, situation, bad)
         offered = (bad.readings or question.choices) if isinstance(bad, values.Ambiguous) else ()
         return None, set(map(values.as_text, offered))
 

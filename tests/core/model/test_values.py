@@ -6,6 +6,7 @@ import pytest
 from yourcall.model import values
 from yourcall.model.questions import Question
 from yourcall.model.values import BadReply
+from yourcall.model.values.choices import named_choices
 from yourcall.util.translations import topic
 
 
@@ -283,22 +284,22 @@ def test_as_text():
     ids=lambda value: str(value)[:20],
 )
 def test_naming_choices(labels, multi, text, named):
-    assert values.named_choices(question(options=labels, multi_select=multi), text, by_number=True) == named
+    assert named_choices(question(options=labels, multi_select=multi), text, by_number=True) == named
 
 
 def test_numbers_name_choices_only_when_asked_to():
     asked = question(options=["EU", "US"], multi_select=True)
-    assert values.named_choices(asked, "2", by_number=False) is None
-    assert values.named_choices(asked, "us, eu", by_number=False) == {0, 1}
+    assert named_choices(asked, "2", by_number=False) is None
+    assert named_choices(asked, "us, eu", by_number=False) == {0, 1}
 
 
 def test_yes_and_no_name_a_booleans_choices_in_any_order():
     backwards = question(
         "boolean", options=[{"label": "Wait", "value": False}, {"label": "Go", "value": True}]
     )
-    assert values.named_choices(question("boolean"), "否", by_number=True) == {1}
-    assert values.named_choices(backwards, "yes", by_number=True) == {1}
-    assert values.named_choices(backwards, "1", by_number=True) == {0}
+    assert named_choices(question("boolean"), "否", by_number=True) == {1}
+    assert named_choices(backwards, "yes", by_number=True) == {1}
+    assert named_choices(backwards, "1", by_number=True) == {0}
 
 
 @pytest.mark.parametrize(
@@ -306,4 +307,4 @@ def test_yes_and_no_name_a_booleans_choices_in_any_order():
 )
 def test_an_ambiguous_name_is_refused(labels, text):
     asked = question(options=labels, multi_select=True)
-    assert refusal(values.named_choices, asked, text, by_number=True) == "which_option"
+    assert refusal(named_choices, asked, text, by_number=True) == "which_option"

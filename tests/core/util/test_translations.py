@@ -6,7 +6,7 @@ import tomllib
 import pytest
 
 from yourcall import BadInput, Question, QuestionHandler, Settings
-from yourcall.model.values import named_choices
+from yourcall.model.values.choices import named_choices
 from yourcall.testing import scripted
 from yourcall.util.translations import TOPICS, Texts, topic, translate
 from yourcall.util.translations.own import read_texts, starting_file
