@@ -2,6 +2,8 @@
 
 import asyncio
 
+from pydantic_core import to_json
+
 from yourcall.model.state import Ask
 from yourcall.views.cards import card_of
 
@@ -10,5 +12,5 @@ _LARGE_CHARS = 20_000  # which take up to about 20 ms
 
 async def prepare_card(ask: Ask) -> None:
     """Build a large ask's card in a thread. The views remember its slow parts, so `card_of` is then quick."""
-    if sum(len(repr(one.action.args)) for one in ask.request.questions if one.action) > _LARGE_CHARS:
+    if sum(len(to_json(one.action.args)) for one in ask.request.questions if one.action) > _LARGE_CHARS:
         await asyncio.to_thread(card_of, ask)

@@ -9,6 +9,8 @@ from enum import Enum, IntEnum, auto
 from functools import cached_property, partial
 from typing import NamedTuple
 
+from pydantic_core import to_json
+
 from yourcall.bot import Bot, Call, Gone, Permanent
 from yourcall.card import Control, Deadline, Line, Note
 from yourcall.delivery.card_files import CardFiles, DueFile, SentFiles
@@ -63,7 +65,8 @@ def item_digest(ask: Ask, place: int) -> str:
 def _digest(lines: Iterable[Line], controls: Iterable[Control], deadline: Deadline | None) -> str:
     texts = [line.plain for line in lines]
     texts += (control.caption + control.button.pack() for control in controls)
-    return hashlib.blake2b(repr((texts, deadline)).encode(), digest_size=12).hexdigest()
+    when = deadline and (deadline.at, deadline.before, deadline.after)
+    return hashlib.blake2b(to_json((texts, when)), digest_size=12).hexdigest()
 
 
 class Plan:
