@@ -4,11 +4,12 @@ import asyncio
 import os
 import signal
 
+import psutil
 import pytest
 
 from tests.bench import crowds
 from tests.bench.stage import SLACK_SOCKET, TELEGRAM_POLLING, staged
-from tests.processes import COMMAND, running
+from tests.processes import COMMAND, Server, running
 from tests.simulators.base import Fault
 
 
@@ -80,3 +81,19 @@ async def test_a_killed_command_leaves_no_process(configured, chat, database):
         process.signal(signal.SIGKILL)
         assert (await process.finished()).code == -signal.SIGKILL
     await crowds.until_none_left(database)
+
+
+@pytest.mark.parametrize(("ending", "out"), [("Rejected", "reject\n"), ("Cancelled", "")])
+async def test_a_thin_client_ends_in_the_same_way_without_a_child(environment, chat, ann, ending, out):
+    async with (
+        Server(environment(chat, to=ann.direct)) as server,
+        running("approve", "Ship it?", env=server.client_env) as process,
+    ):
+        card = await chat.card()
+        assert psutil.Process(process.pid).children() == []
+        if ending == "Rejected":
+            await ann.tap(card, "Reject")
+        else:
+            process.signal(signal.SIGTERM)
+        assert (await process.finished())[:2] == (1, out)
+        await chat.closed(ending)
