@@ -71,10 +71,15 @@ class TickBuilder:
         caller = ask.state.caller
         caller_alive = caller is not None and await self._store.database.is_alive(caller)
         nobody_allowed = await self._why_nobody_is_allowed(ask) if timed_out else None
+
+        def is_deaf() -> bool:
+            if self._has_timed_out(ask) and not timed_out:
+                return True  # the deadline came after the checks above, so hearing was not confirmed for it
+            return not (reachable and all(map(_is_up_to_date, led)))
+
         return lambda: Tick(
             awake_since=self._clock.awake_since(),
-            # If the deadline has come only since then, nothing has been checked for it.
-            deaf=not (reachable and all(map(_is_up_to_date, led)) and timed_out == self._has_timed_out(ask)),
+            deaf=is_deaf(),
             shown=bool(shown),
             heard_since=max([posted_at, *(runner.unheard_until for runner in led)]),
             trouble="; ".join(f"{name}: {trouble}" for name, trouble in troubles.items() if trouble) or None,

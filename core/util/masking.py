@@ -29,14 +29,14 @@ _TOKEN_SHAPES = r"""(?x) (?=[xgsrA0-9]) (?:                          # how any o
     )"""
 _LONG_WORD = re.compile(r"(?<!\S)\S{15}")  # no token is shorter
 _MAX_COMMAND_CHARS = 220
+_MAX_NAME_CHARS = 80
 
 # Secrets that are known by what stands before them, and the pieces of their patterns.
 
 # A name such as DB_PASSWORD, --api-key or client.secret.
-_NAME = r"""(?P<name>(?=[\w.-]{1,80}+(?![\w.-]))[\w.-]*?
+_NAME = rf"""(?P<name>(?=[\w.-]{{1,{_MAX_NAME_CHARS}}}+(?![\w.-]))[\w.-]*?
     (?: pass(?:word|wd|phrase) | (?<![a-z])(?:db|ssh|pg)?pass | [_-]pwd | secret | (?<!page_)(?<!page)token
       | (?:api|access|secret|private|signing|encryption|account)[_-]?key | 密码 ))"""
-_MAX_NAME_CHARS = 80
 # One word that means nothing to a shell, after any colour codes.
 _WORD = r"(?:\x1b\[[\d;]*+m)*+ (?P<value>[\w@%+=:./~^!#-]++)"
 _QUOTED = rf"""(?P<quote>\\?["']) {_WORD} (?=(?P=quote))"""
