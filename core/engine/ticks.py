@@ -65,30 +65,22 @@ class TickBuilder:
         led = [runner for runner in runners if runner and runner.is_leader]
         trail = await self._store.asks.trail(ask.id)
         posted_at = next((entry.at.timestamp() for entry in trail if entry.type == "delivered"), 0)
-        timed_out = self._has_timed_out(ask)
+        timed_out = ask.state.deadline is not None and ask.state.deadline <= self._clock.now()
         # If another process led one of the ask's bots and was offline, it would have ticked first.
         reachable = led and all(runners) and all([await self._is_reachable(one, timed_out) for one in led])
         caller = ask.state.caller
         caller_alive = caller is not None and await self._store.database.is_alive(caller)
         nobody_allowed = await self._why_nobody_is_allowed(ask) if timed_out else None
-
-        def is_deaf() -> bool:
-            if self._has_timed_out(ask) and not timed_out:
-                return True  # the deadline came after the checks above, so hearing was not confirmed for it
-            return not (reachable and all(map(_is_up_to_date, led)))
-
         return lambda: Tick(
             awake_since=self._clock.awake_since(),
-            deaf=is_deaf(),
+            deaf=not (reachable and all(map(_is_up_to_date, led))),
             shown=bool(shown),
             heard_since=max([posted_at, *(runner.unheard_until for runner in led)]),
             trouble="; ".join(f"{name}: {trouble}" for name, trouble in troubles.items() if trouble) or None,
             caller_alive=caller_alive,
             nobody_allowed=nobody_allowed,
+            before_deadline=not timed_out,
         )
-
-    def _has_timed_out(self, ask: Ask) -> bool:
-        return ask.state.deadline is not None and ask.state.deadline <= self._clock.now()
 
     async def _destinations_shown(self, ask: Ask) -> set[str]:
         return {record.destination for record in await self._store.messages.of(ask.id) if record.was_card}

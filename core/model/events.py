@@ -71,6 +71,7 @@ class Tick:
     heard_since: float = 0  # since when the card has been shown and taps have been received
     caller_alive: bool = False  # the process that holds the lease still exists, though it may be suspended
     nobody_allowed: str | None = None  # why every tap would be refused, if it would
+    before_deadline: bool = False  # it lacks a deadline's checks, so one that has come since needs another
 
 
 @dataclass(frozen=True, slots=True)

@@ -549,7 +549,7 @@ class _Machine(TransitionBuilder):
         if self.ask.is_open and reading and (self.is_due(reading.until) or self.is_due(state.deadline)):
             TypedAnswers(self).finish_extraction(reading, {})
             self.person = None
-        if self.ask.is_open and self.is_due(state.deadline):
+        if self.ask.is_open and self.is_due(state.deadline) and not tick.before_deadline:
             self.reach_deadline(tick)
         if self.ask.is_open and self.is_due(state.next_reminder):
             self.remind()

@@ -61,21 +61,27 @@ async def test_a_connection_that_is_lost_while_a_deadline_waits_for_the_store(
     assert (await human.wait(asked.id, 0)).status == "pending"
 
 
-async def test_a_deadline_that_passes_while_a_reminder_waits_for_the_store_gives_no_default(
-    chat, human, clock, monkeypatch
+@pytest.mark.parametrize("hears", [True, False])
+async def test_a_deadline_that_passes_while_a_reminder_waits_for_the_store_is_checked_afresh(
+    chat, human, clock, monkeypatch, hears
 ):
     asked = await human.submit(DEFAULTED, remind_every=599)
     await delivered(human)
     updater = engine_of(human).updater
 
     async def apply_later(*arguments, apply=updater.apply):
+        monkeypatch.setattr(updater, "apply", apply)
         await clock.advance(2)
         return await apply(*arguments)
 
+    async def confirm_hearing(_):
+        return hears
+
     monkeypatch.setattr(updater, "apply", apply_later)
+    monkeypatch.setattr(TelegramBot, "confirm_hearing", confirm_hearing)
     await clock.advance(599)
 
-    assert "postponed" in [entry.type for entry in await human.events(asked.id)]
+    assert (await human.wait(asked.id, 0)).status == ("defaulted" if hears else "pending")
 
 
 async def test_the_chance_to_answer_counts_from_the_moment_that_taps_are_heard_again(chat, human, clock):
