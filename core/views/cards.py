@@ -314,7 +314,10 @@ class _CardBuilder:
                 self.add_line(Role.ITEM, text, wanted(self.ask, question))
             is_unapproved_edit = step == self.state.step and not (answer and answer.by)
             self.lines += self.action_lines(question, self.state.draft if is_unapproved_edit else answer)
-            shown_as_outcome = question.is_approval and not self.ask.is_open
+            shown_as_outcome = question.is_approval and self.state.status not in (
+                Status.PENDING,
+                Status.DEFAULTED,
+            )
             if len(questions) == 1 and answer and (answer.reason or not shown_as_outcome):
                 self.add_line(Role.ITEM, answer_text(question, answer, locale), "→")
 

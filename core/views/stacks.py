@@ -12,7 +12,7 @@ from yourcall.desk import Reaction
 from yourcall.model.approvals import Decision
 from yourcall.model.buttons import Button, ButtonAction
 from yourcall.model.events import Transition
-from yourcall.model.result import Status
+from yourcall.model.result import Source, Status
 from yourcall.model.state import Ask, State
 from yourcall.util.text import columns, one_line, shorten
 from yourcall.util.translations import Locale, translate
@@ -26,6 +26,7 @@ _MAX_ITEM_CHARS = 600
 _MAX_ITEM_ROWS = 12
 _MAX_ITEM_CONTROLS = 9
 _MAX_STATUS_CHARS = 90
+_MAX_OUTCOME_CHARS = 50  # of a status that says more
 _MAX_VOTES_CHARS = 60
 _TIME_CHARS = 20
 _MARGIN_CHARS = 10  # for an item's number and line breaks
@@ -69,7 +70,8 @@ def stack_of(members: Mapping[int, Ask]) -> Stack:
         for place in sorted(members)
     )
     are_alike = likeness(first) is not None and len(set(map(likeness, asks))) == 1
-    title = translate("stack.approvals" if are_alike else "card.questions", first.locale, count=len(asks))
+    kind = "stack.approvals" if all(ask.request.has_approval for ask in asks) else "card.questions"
+    title = translate(kind, first.locale, count=len(asks))
     heading = Line(Role.TITLE, title, asker_lead(first) if has_one_asker else "")
     approve_all = Control(
         translate("stack.approve_all", first.locale, count=waiting),
@@ -130,6 +132,9 @@ def _lines(ask: Ask, card: Card, *, signed: bool = True) -> tuple[Line, ...]:
     """Return the lines that never change. An action is shown in full, so its summary is left out."""
     lines = [line for line in card.lines if line.role is not Role.STATUS]
     question = ask.request.questions[0]
+    if question.multi_select:  # its hints are about Done, which only its own card has
+        lines = [line for line in lines if line.role is not Role.HINT]
+        lines.append(Line(Role.HINT, translate("stack.pick_many", ask.locale)))
     if question.remember and any(control.button.verb is ButtonAction.ALWAYS for control in card.actions):
         lines.append(replace(offer_line(question.remember, ask.locale), role=Role.HINT))
     first, *rest = lines[1:] if question.action else lines
@@ -167,8 +172,17 @@ def _symbol(ask: Ask) -> str:
 def _status(ask: Ask) -> str:
     if ask.is_open:
         return translate("stack.opened", ask.locale)
+    if not (detail := one_line(_detail(ask), _MAX_STATUS_CHARS)):
+        return shorten(outcome_text(ask), _MAX_STATUS_CHARS)
+    return shorten(f"{shorten(outcome_text(ask), _MAX_OUTCOME_CHARS)} → {detail}", _MAX_STATUS_CHARS)
+
+
+def _detail(ask: Ask) -> str:
+    """Return what a settled ask's outcome leaves unsaid."""
     question = ask.request.questions[0]
-    status = outcome_text(ask)
-    if (answer := ask.state.answers.get(question.id)) and not question.is_approval:
-        status += f" → {one_line(answer_text(question, answer, ask.locale), _MAX_STATUS_CHARS)}"
-    return shorten(status, _MAX_STATUS_CHARS)
+    if not (answer := ask.state.answers.get(question.id)):
+        return ""
+    if not question.is_approval or answer.source is Source.DEFAULT:
+        return answer_text(question, answer, ask.locale)
+    # A stack has room only for the action as it was asked.
+    return translate("stack.edited", ask.locale) if answer.value == Decision.EDIT else answer.reason or ""
