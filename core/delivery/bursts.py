@@ -13,6 +13,7 @@ from yourcall.delivery.plan import Plan, Work
 SOON_S = 3.0
 _GATHER_S = 0.25  # long enough for the next of a burst to arrive, and too short for a person to notice
 _MAX_GATHER_S = 1.0  # while more keep arriving
+_GATHER_REMINDERS_S = 2.0
 _MAX_GAP_S = 1.0  # between a message and the arrival of a job that still belongs to its burst
 _NOTIFY_AGAIN_S = 300.0
 _MAX_REMEMBERED = 2000
@@ -39,18 +40,24 @@ class Bursts:
             if not self._waiting[key]:
                 del self._waiting[key]
 
-    async def gather(self, job: Job, work: Work) -> None:
+    async def gather_cards(self, job: Job) -> None:
         """Give a burst time to arrive, if a message has only just gone or the caller has announced one."""
-        key = job.destination, work
+        key = job.destination, Work.CARD
         since = job.started_at if job.in_burst else self._posted_at.get(key, -math.inf)
         if job.plan and job.plan.ask.request.together:
             since = max(since, job.started_at)
         waiting, limit = self._waiting[key], _now() + _MAX_GATHER_S
-        while work is Work.REMINDER or _count_unserved(waiting.values()) < self._max_stack:
+        while _count_unserved(waiting.values()) < self._max_stack:
             if (left := min(since + _GATHER_S, limit) - _now()) < 0.001:
                 return
             await asyncio.sleep(left)
             since = max(each.started_at for each in waiting.values())
+
+    @staticmethod
+    async def gather_reminders(job: Job) -> None:
+        """Wait for the rest of a burst, since only its first reminder notifies. A change ends the wait."""
+        assert job.ticket
+        await asyncio.wait([job.ticket], timeout=job.started_at + _GATHER_REMINDERS_S - _now())
 
     def others(self, job: Job, work: Work, room: float) -> list[Job]:
         """Return the other jobs of this one's burst, oldest first. The chat can soon take `room` more."""
@@ -60,6 +67,8 @@ class Bursts:
         is_backlog = _count_unserved(waiting) > room
         for each in (job, *waiting):
             each.in_burst |= is_backlog or bool(each.plan and each.plan.is_one_of_several)
+        if work is Work.REMINDER:  # a burst's first ask may have had a card of its own
+            job.in_burst |= any(each.in_burst for each in waiting)
         return [each for each in waiting if each.in_burst] if job.in_burst else []
 
     def is_silent(self, job: Job, work: Work, plans: Sequence[Plan]) -> bool:

@@ -166,17 +166,19 @@ class Sender:
             return True
         queued_at = loop.time()
         work = step.work if self._limiter.paced and rates and not job.is_awaited else None
-        waiting = self._bursts.waiting(job, work) if work else nullcontext()
-        with waiting, queue.turn(_rank(job, plan.ask, step), job.ticket) as turn:
-            if not await turn:
-                return True
-            self._report_backlog(job.destination, waited=loop.time() - queued_at)
-            try:
-                return await self._take_turn(job, plan, step, rates, work)
-            except BotError as error:
-                failure = error
-                job.in_doubt |= step.call is Call.UPDATE and isinstance(error, Transient)
-                delay = job.retry.schedule(error, queue)
+        with self._bursts.waiting(job, work) if work else nullcontext():
+            if work is Work.REMINDER:
+                await self._bursts.gather_reminders(job)
+            with queue.turn(_rank(job, plan.ask, step), job.ticket) as turn:
+                if not await turn:
+                    return True
+                self._report_backlog(job.destination, waited=loop.time() - queued_at)
+                try:
+                    return await self._take_turn(job, plan, step, rates, work)
+                except BotError as error:
+                    failure = error
+                    job.in_doubt |= step.call is Call.UPDATE and isinstance(error, Transient)
+                    delay = job.retry.schedule(error, queue)
         await self._recover(job, failure)
         await asyncio.sleep(delay)
         return True
@@ -190,8 +192,8 @@ class Sender:
         # The plan is renewed after each wait, which is what merges edits and drops needless posts.
         if not await self._is_next(job, step):
             return True
-        if work:
-            await self._bursts.gather(job, work)
+        if work is Work.CARD:
+            await self._bursts.gather_cards(job)
         await self._limiter.spend(rates)
         if not await self._is_next(job, step):
             self._limiter.refund(rates)

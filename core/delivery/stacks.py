@@ -31,7 +31,7 @@ class Stacks:
     async def choose(self, plan: Plan, work: Work, others: Sequence[Job]) -> list[Plan]:
         """Return the plans that can share a message, `plan` among them, in the order of their asks."""
         if work is Work.REMINDER:
-            return [plan, *[each for job in others if (each := await self._plan_for(job, work))]]
+            return _in_order([plan, *[each for job in others if (each := await self._plan_for(job, work))]])
         # After a refusal an ask goes alone, so that it cannot fail for what is wrong with another.
         if plan.room_in_stack is None or plan.retry.plain:
             return [plan]
@@ -47,7 +47,7 @@ class Stacks:
                     break
                 chosen.append(other)
                 room -= other.room_in_stack
-        return sorted(chosen, key=lambda each: each.ask.id)
+        return _in_order(chosen)
 
     async def send(self, plan: Plan, work: Work, plans: Sequence[Plan]) -> list[Statement]:
         """Post the one message that does the work of all these plans."""
@@ -91,6 +91,10 @@ class Stacks:
     async def _plan_for(self, job: Job, work: Work) -> Plan | None:
         await self._replan(job)
         return job.plan if job.plan and job.plan.steps and job.plan.steps[0].work is work else None
+
+
+def _in_order(plans: Sequence[Plan]) -> list[Plan]:
+    return sorted(plans, key=lambda plan: plan.ask.id)
 
 
 def _mentions(plans: Sequence[Plan]) -> tuple[Mention, ...]:

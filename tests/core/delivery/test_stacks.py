@@ -130,6 +130,39 @@ async def test_approve_all_leaves_what_is_edited_or_not_this_persons(s):
 
 
 @paced
+async def test_an_outcome_says_if_the_action_above_it_is_not_the_whole_story(s):
+    await ask_all(s, [refund(0), refund(1), refund(2) | {"default": "reject"}], together=True)
+    (stack,) = s.chat.messages
+    await s.ann.tap(stack, "1. More…")
+    await s.ann.tap(await s.chat.card("K-0", button="Edit"), "Edit")
+    await s.ann.tap(await s.chat.card(button="✎ amount"), "✎ amount")
+    await s.ann.fill("9000")
+    await s.ann.tap(await s.chat.card(button="Approve as edited"), "Approve as edited")
+    await s.ann.tap(stack, "2. More…")
+    await s.ann.tap(await s.chat.card("K-1", button="Reject with reason"), "Reject with reason")
+    await s.ann.fill("Paid already")
+    await s.clock.advance(600)
+    await s.chat.until(lambda: not stack.buttons)
+
+    edited, rejected, defaulted = re.split(r"\d\. refund", stack.text)[1:]
+    assert "Approved with edits by Ann → the arguments above were changed" in edited
+    assert "Rejected by Ann → Paid already" in rejected
+    assert "→ Rejected" in defaulted
+
+
+@paced
+async def test_a_stack_names_only_what_it_has(s):
+    checks = {"question": "Which checks?", "options": ["ruff", "mypy"], "multiSelect": True}
+    await ask_all(s, [checks, region(0)], together=True)
+    await ask_all(s, [refund(0), {"action": "deploy"}], together=True)
+    questions, approvals = s.chat.messages
+
+    assert "Done" not in questions.text and "first tick opens its own card" in questions.text
+    assert approvals.text.startswith("2 approvals")
+    assert not any(label.startswith("Approve all") for label in approvals.buttons)
+
+
+@paced
 async def test_typing_opens_the_asks_own_card(s):
     asked = await ask_all(s, [{"question": f"Name {number}?"} for number in range(3)], together=True)
     (stack,) = s.chat.messages
@@ -194,6 +227,26 @@ async def test_a_burst_has_one_reminder_and_each_ask_its_own_deadline(s):
 
     await s.clock.advance(300)
     assert await statuses(s, asked) == ["expired"] * 30 + ["pending"] * 2
+
+
+@paced
+async def test_the_reminder_that_notifies_counts_the_whole_burst_and_names_its_oldest(s):
+    async def pass_a_moment():
+        await s.clock.advance(0.05)
+        await asyncio.sleep(0.05)
+
+    for order in range(25):
+        await s.human.submit([refund(order)], remind_every=300)
+        await pass_a_moment()
+    await asyncio.sleep(15)
+    posted = len(s.chat.messages)
+    await s.clock.advance(298.5)
+    for _ in range(40):
+        await pass_a_moment()
+    await asyncio.sleep(15)
+
+    (reminder,) = s.chat.messages[posted:]
+    assert reminder.text.startswith("25 are still waiting") and "K-0," in reminder.text
 
 
 @paced
