@@ -48,6 +48,7 @@ class TelegramBot(BaseTelegramBot):
     async def listen(self) -> None:
         if "aiohttp" not in sys.modules:
             # Half of this import is OpenSSL reading certificates, during which the SDK can be imported.
+            # The line below imports aiohttp too, so it waits for this one and raises any error.
             asyncio.get_running_loop().run_in_executor(None, import_module, "aiohttp")
         from yourcall.bots.telegram.connection import keep_webhook
 

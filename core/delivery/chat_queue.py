@@ -74,7 +74,7 @@ class ChatQueue:
 
     @contextmanager
     def turn(self, rank: Rank, ticket: asyncio.Future[bool] | None = None) -> Iterator[asyncio.Future[bool]]:
-        """Join the queue, and yield a ticket that becomes True at its turn. Set it to False to leave."""
+        """Join the queue, and yield a ticket to await: True at its turn, or False if set so to leave."""
         ticket = ticket or asyncio.get_running_loop().create_future()
         if self._has_room and not self._queue:
             self._queue.note_served(rank.group)
@@ -84,6 +84,7 @@ class ChatQueue:
         try:
             yield ticket
         finally:
+            ticket.cancel()  # if it is still in the queue
             if not ticket.cancelled() and ticket.result():
                 self._active -= 1
                 self._admit()

@@ -42,7 +42,7 @@ Filled = Annotated[Text, BeforeValidator(_scalar_as_text), AfterValidator(_not_b
 Label = Annotated[str, Field(max_length=32), AfterValidator(_not_blank)]
 Count = Annotated[int, Field(ge=0)]
 
-is_unset = operator.not_
+is_unset = operator.not_  # built in, because every dump calls it for every such field
 """Tells pydantic's `exclude_if` to leave out an unused field that release 0.1.0 lacks.
 
 An ask that does not use the field is then stored as before, so older processes on the database can read

@@ -188,7 +188,7 @@ class Asks:
                 f"""INSERT INTO asks ({", ".join(columns)})
                     VALUES ({placeholders(columns)}) ON CONFLICT DO NOTHING""",
                 tuple(columns.values()),
-                guard=ask.request.key is not None,
+                guard=ask.request.key is not None,  # only a key can conflict, and this guard is not free
             ),
         ]
 

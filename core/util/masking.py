@@ -175,7 +175,7 @@ class Masker:
             return masked
         if name.lower() == "authorization":
             return self.text(f"{name}: {value}").removeprefix(f"{name}: ")
-        named = _names_secret(name[: _MAX_NAME_CHARS + 1]) and re.fullmatch(_PHRASE, value)
+        named = len(name) <= _MAX_NAME_CHARS and _names_secret(name) and re.fullmatch(_PHRASE, value)
         return _MASK if named and self._can_hide(name, value) else value
 
     def _mask_lines(self, text: str, present: set[str]) -> Iterator[str]:

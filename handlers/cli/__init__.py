@@ -21,7 +21,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     if (at := _command_index(words)) is not None and words[at] in _SENDING_COMMANDS:
         # These end soon, and make fewer objects than this on the way to a card.
         gc.set_threshold(200_000)
-        if os.environ.get("YOURCALL_URL"):  # a thin client runs no bot, so it leaves nothing behind
+        # A thin client runs no bot, so it needs no child. The config file is not read until after the fork.
+        if os.environ.get("YOURCALL_URL", "").strip():
             os._exit(exit_code_of(lambda: _run(words)))
         return run_detachable(lambda: _run(words))
     return _run(words)

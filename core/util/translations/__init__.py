@@ -70,7 +70,7 @@ class Texts:
     _found: dict[tuple[str, Locale], str] = field(default_factory=dict, init=False, compare=False, repr=False)
 
     def __hash__(self) -> int:
-        return len(self.own)
+        return len(self.own)  # quick, and a process has few to tell apart
 
     @property
     def languages(self) -> list[Locale]:
