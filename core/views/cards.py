@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from string import ascii_lowercase
 
 from yourcall.card import MAX_LABEL_CHARS, Card, Control, Deadline, Line, Note, Offer, Prompt, Role, Tone
 from yourcall.desk import Reaction
@@ -26,9 +27,13 @@ from yourcall.views.standing_approvals import always_label, granted_lines, offer
 _EXCERPT_END_CHARS = 200
 
 
-def card_of(ask: Ask, *, alone: bool = False) -> Card:
-    """Return the ask's card. Set `alone` if only one person will see it, to leave out Take over."""
-    return _CardBuilder(ask, alone).build()
+def card_of(ask: Ask, *, alone: bool = False, stacked: bool = False) -> Card:
+    """Return the ask's card.
+
+    Set `alone` if only one person will see it, to leave out Take over. In a stack the asks have numbers,
+    so `stacked` gives long options letters instead.
+    """
+    return _CardBuilder(ask, alone, stacked).build()
 
 
 def continued_card(ask: Ask) -> Card:
@@ -84,7 +89,7 @@ def offer_of(ask: Ask, text: str, prompt: Button | None, button: Button) -> Offe
         text = f"{text[:_EXCERPT_END_CHARS]}\n…\n{text[-_EXCERPT_END_CHARS:]}"
     control = Control(translate("card.send_held", ask.locale), button, Tone.PRIMARY)
     if question and prompt and prompt.verb is ButtonAction.EXPLAIN:
-        label = one_line(question.explain_label or "", MAX_LABEL_CHARS)
+        label = _caption(question.explain_label or "")
         control = Control(label or translate("card.send_reason", ask.locale), button, Tone.DANGER)
     return Offer(Line(Role.CONTEXT, text), control)
 
@@ -107,7 +112,7 @@ def option_lines(ask: Ask, option: Option, lead: str = "") -> list[Line]:
 
 
 def _explain_label(ask: Ask, question: Question) -> str:
-    return one_line(question.explain_label or "", MAX_LABEL_CHARS) or translate("card.explain", ask.locale)
+    return _caption(question.explain_label or "") or translate("card.explain", ask.locale)
 
 
 def _hint(ask: Ask, question: Question) -> str:
@@ -115,22 +120,19 @@ def _hint(ask: Ask, question: Question) -> str:
     return one_line(" ".join([*hints, question.placeholder or ""]), 400)
 
 
-def _button_labels(labels: Sequence[str]) -> tuple[list[str], bool]:
-    """Labels for controls, and whether they had to be numbered to tell them apart."""
-    short = [one_line(label, MAX_LABEL_CHARS) for label in labels]
-    if short == labels and len(set(short)) == len(short):
-        return short, False
-    return [one_line(f"{number}. {label}", MAX_LABEL_CHARS) for number, label in enumerate(labels, 1)], True
+def _caption(label: str) -> str:
+    return one_line(label, MAX_LABEL_CHARS)
 
 
 class _CardBuilder:
     """Collects the lines and controls of one card, from top to bottom."""
 
-    def __init__(self, ask: Ask, alone: bool) -> None:
+    def __init__(self, ask: Ask, alone: bool, stacked: bool) -> None:
         self.ask = ask
         self.state = ask.state
         self.request = ask.request
         self.alone = alone
+        self.stacked = stacked
         self.lines: list[Line] = []
         self.choices: list[Control] = []
         self.actions: list[Control] = []
@@ -234,22 +236,21 @@ class _CardBuilder:
     def add_question(self, question: Question) -> None:
         draft = self.state.draft
         labels = labels_of(question, self.ask.locale)
-        captions, numbered = _button_labels(labels)
-        if numbered or any(option.description or option.preview for option in question.options):
-            for number, (label, option) in enumerate(zip(labels, question.options, strict=True), 1):
-                lead = f"{number}. {label}" if numbered else label
+        marked = self.marked(labels)
+        if marked != labels or any(option.description or option.preview for option in question.options):
+            for lead, option in zip(marked, question.options, strict=True):
                 self.lines += option_lines(self.ask, option, lead) or [Line(Role.ITEM, lead)]
-        for index, caption in enumerate(captions):
+        for index, caption in enumerate(map(_caption, marked)):
             ticked = index in draft.ticked if question.multi_select else None
             verb = (
                 ButtonAction.PICK if ticked is None else ButtonAction.UNTICK if ticked else ButtonAction.TICK
             )
             self.choices.append(Control(caption, self.button(verb, index), ticked=ticked))
         if draft.other is not None:
-            other = one_line(values.as_text(draft.other), MAX_LABEL_CHARS)
+            other = _caption(values.as_text(draft.other))
             self.choices.append(Control(other, self.button(ButtonAction.UNTICK, len(labels)), ticked=True))
         for value in self.state.readings.get(question.id, ()):
-            label = one_line(in_full(question, value, self.ask.locale, short=True), MAX_LABEL_CHARS)
+            label = _caption(in_full(question, value, self.ask.locale, short=True))
             self.choices.append(
                 Control(label, self.button(ButtonAction.MEANT, checksum(values.as_text(value))))
             )
@@ -301,8 +302,16 @@ class _CardBuilder:
         self.add_choices(titles, ButtonAction.CORRECT)
         self.actions.append(self.control("confirm", ButtonAction.CONFIRM, self.state.revision, Tone.PRIMARY))
 
+    def marked(self, labels: Sequence[str]) -> Sequence[str]:
+        """Return the labels, each after a number or a letter if buttons could not tell them apart."""
+        if all(_caption(label) == label for label in labels) and len(set(labels)) == len(labels):
+            return labels
+        if self.stacked:
+            return [f"{letter}) {label}" for letter, label in zip(ascii_lowercase, labels, strict=False)]
+        return [f"{number}. {label}" for number, label in enumerate(labels, 1)]
+
     def add_choices(self, labels: Sequence[str], verb: ButtonAction) -> None:
-        captions, _ = _button_labels(labels)
+        captions = map(_caption, self.marked(labels))
         self.choices += (Control(caption, self.button(verb, index)) for index, caption in enumerate(captions))
 
     def add_answers(self) -> None:

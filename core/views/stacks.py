@@ -84,7 +84,7 @@ def stack_of(members: Mapping[int, Ask]) -> Stack:
 
 def item_of(ask: Ask, place: int, *, keep_shape: bool = True, signed: bool = True) -> StackItem:
     """Return one ask of a stack. `keep_shape` gives it placeholders, and `signed` its asker's name."""
-    card = card_of(ask if ask.is_untouched else replace(ask, state=State()), alone=True)
+    card = card_of(ask if ask.is_untouched else replace(ask, state=State()), alone=True, stacked=True)
     controls, lines = _controls(ask, card), _lines(ask, card, signed=signed)
     widest = max(columns(control.caption) for control in controls)
     per_row = max(_ROW_COLUMNS // (widest + _BUTTON_MARGIN_COLUMNS), 1)

@@ -110,6 +110,19 @@ async def test_a_settled_ask_shows_its_outcome_and_no_button_moves(s):
 
 
 @paced
+async def test_long_options_have_letters_since_the_asks_have_numbers(s):
+    plans = ["Migrate the billing tables tonight", "Migrate the billing tables on Sunday"]
+    asked = await ask_all(
+        s, [region(0), {"id": "plan", "question": "When?", "options": plans}], together=True
+    )
+    (stack,) = s.chat.messages
+    assert f"a) {plans[0]}\nb) {plans[1]}" in stack.text
+    await s.ann.tap(stack, next(label for label in stack.buttons if label.startswith("2. b) Migrate")))
+
+    assert (await s.human.wait(asked[1])).values == {"plan": plans[1]}
+
+
+@paced
 async def test_approve_all_leaves_what_is_edited_or_not_this_persons(s):
     bob = s.chat.person("Bob")
     everybody = {"to": s.chat.shared, "allow": [s.ann.id, bob.id], "together": True}
