@@ -1,7 +1,6 @@
 """Forms: a flat JSON Schema or pydantic model as questions, and the answers in its shape again."""
 
 import json
-import math
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -16,7 +15,7 @@ from yourcall.errors import BadInput, in_field
 from yourcall.model import credentials
 from yourcall.model.questions import MAX_OPTIONS, MAX_QUESTIONS, Question
 from yourcall.model.result import NotAnswered, Result
-from yourcall.model.values import as_text, check_pattern, takes_ordinary
+from yourcall.model.values import as_text, check_pattern, inclusive_bound, takes_ordinary
 from yourcall.util.validation import as_bad_input
 
 Form = TypeVar("Form", bound=BaseModel)
@@ -317,7 +316,10 @@ def _typed_fields(name: str, field: Schema, title: str, description: str) -> Sch
     if field["type"] != "string":
         if "token" not in name.lower():  # a number of tokens
             credentials.refuse_field(name, title)
-        return {"minimum": _limit(field, "minimum", 1), "maximum": _limit(field, "maximum", -1)}
+        return {"multiple_of": field.get("multipleOf")} | {
+            side: inclusive_bound(side, field.get(side), field.get(f"exclusive{side.title()}"), field["type"])
+            for side in ("minimum", "maximum")
+        }
     credentials.refuse_field(name, title, "password" if field.get("writeOnly") else field.get("format") or "")
     credentials.refuse_prompt(f"{title}\n{description}")
     kind = _FORMATS.get(field.get("format", ""), "string")
@@ -336,17 +338,3 @@ def _typed_fields(name: str, field: Schema, title: str, description: str) -> Sch
         "maximum": field.get("formatMaximum"),
         "needs_zone": kind == "date-time" and field.get("needsZone", True),  # as RFC 3339 does
     }
-
-
-def _limit(field: Schema, side: str, inwards: int) -> float | None:
-    """The inclusive bound: for an exclusive one, the next value inside it."""
-    closed, excluded = field.get(side), field.get(f"exclusive{side.capitalize()}")
-    if isinstance(excluded, bool):  # draft 4
-        excluded = closed if excluded else None
-    if excluded is None:
-        return closed
-    if field["type"] == "integer":
-        inside: float = (math.floor(excluded) if inwards > 0 else math.ceil(excluded)) + inwards
-    else:
-        inside = math.nextafter(excluded, inwards * math.inf)
-    return inside if closed is None else (max if inwards > 0 else min)(inside, closed)

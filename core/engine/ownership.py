@@ -16,7 +16,8 @@ from yourcall.util.ids import is_id
 from yourcall.util.text import well_formed
 from yourcall.views.commands import COMMAND_ACTIONS, read_command, resembles_command
 
-_NO_BOUNDS = dict.fromkeys(("minimum", "maximum", "min_length", "max_length")) | {"max_attempts": 100}
+_BOUNDS = ("minimum", "maximum", "multiple_of", "min_length", "max_length")
+_NO_BOUNDS = dict.fromkeys(_BOUNDS) | {"max_attempts": 100}
 # What is said of a reply that was plainly meant as a value, such as "Feb 30", or "at 7" for a second time.
 _NEAR_MISSES = {
     *("values.no_such_day", "values.no_time", "values.other_unit", "values.wrong_weekday"),

@@ -170,6 +170,7 @@ class Question(Model):
     required: bool = True
     minimum: int | float | str | None = Field(default=None, description="A number, or a date for dates.")
     maximum: int | float | str | None = None
+    multiple_of: Annotated[int | float, Field(gt=0)] | None = Field(default=None, exclude_if=is_unset)
     min_length: Count | None = None
     max_length: Count | None = None
     pattern: str | None = Field(

@@ -13,6 +13,7 @@ from yourcall.model.approvals import STOCK_QUESTIONS
 from yourcall.model.questions import MAX_QUESTIONS, Action, Option, Question
 from yourcall.model.request import Request
 from yourcall.model.values.base import BadReply, check_depth
+from yourcall.model.values.bounds import inclusive_bound
 from yourcall.model.values.numbers import read_boolean
 from yourcall.reader.attachments import NAMES
 from yourcall.reader.durations import seconds
@@ -38,7 +39,8 @@ WORDINGS = ("prompt", "text", "questiontext", "message", "query", "content", "la
 """Where the question's text may be, if not in `question`."""
 GUARDS = Vocabulary(("allow", "to", "quorum", "timeout", "on_timeout", "confirm", "escalate", "requester"))
 """An ask's fields that must never be ignored for being misplaced or misspelt."""
-BOUNDS = ("minimum", "maximum", "min_length", "max_length", "pattern", "min_items", "max_items")
+_SIDES = ("minimum", "maximum")
+BOUNDS = (*_SIDES, "multiple_of", "min_length", "max_length", "pattern", "min_items", "max_items")
 """A question's fields that limit its answer, and so mean nothing to an approval."""
 
 _NOTES = (*WORDINGS, "context", "details", "reason", "explanation")
@@ -151,6 +153,7 @@ def read_question(given: Any, path: str, *, trusted: bool, locale: Locale) -> Qu
     _read_flags(fields, path)
     if "type" in fields:
         _read_type(fields, path)
+        _take_exclusive_bounds(fields, rest, path)
     if "action" in fields:
         fields["action"] = _action(fields["action"], f"{path}.action", trusted)
         if "question" not in fields and isinstance(fields["action"], dict):
@@ -279,10 +282,17 @@ def _read_type(fields: dict[str, Any], path: str) -> None:
             fields[name] = value
 
 
+def _take_exclusive_bounds(fields: dict[str, Any], rest: dict[str, Any], path: str) -> None:
+    for side in _SIDES if fields.get("type") in ("integer", "number") else ():
+        if (excluded := first(rest, [f"exclusive{side}"])) is not None:
+            with in_field(f"{path}.exclusive{side.title()}"):
+                fields[side] = inclusive_bound(side, fields.get(side), excluded, fields["type"])
+
+
 def _read_values(fields: dict[str, Any], path: str) -> None:
     if isinstance(most := fields.get("max_items"), int) and most > 1:
         fields.setdefault("multi_select", True)
-    for name in ("default", "minimum", "maximum"):
+    for name in ("default", *_SIDES):
         if isinstance(fields.get(name), date):
             fields[name] = fields[name].isoformat()
     if isinstance(remember := fields.get("remember"), Mapping) and "seconds" in remember:

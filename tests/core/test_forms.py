@@ -167,6 +167,13 @@ def test_a_skipped_field_gets_its_default():
     assert content_for(schema, outcome({"size": "l"})) == defaults | {"size": "l"}
 
 
+def test_a_step_is_checked_as_the_person_answers():
+    (crates,) = questions_from_schema(form(bottles={"type": "integer", "multipleOf": 6}))
+    assert values.parse(crates, "12") == 12
+    with pytest.raises(values.BadReply, match="not a multiple of 6"):
+        values.parse(crates, "10")
+
+
 def test_an_optional_fields_default_may_lie_outside_its_bounds():
     model = create_model("Job", workers=(int, Field(0, ge=1)))
     assert questions_from_model(model)[0].default is None

@@ -5,7 +5,7 @@ The names here are strict, and are for values that a program gives. What people 
 """
 
 from yourcall.model.values.base import MAX_TEXT_CHARS, Ambiguous, BadReply, as_text
-from yourcall.model.values.bounds import check_bounds, check_count, hint
+from yourcall.model.values.bounds import check_bounds, check_count, hint, inclusive_bound
 from yourcall.model.values.parsing import parse, parse_like
 from yourcall.model.values.patterns import check_pattern, takes_ordinary
 
@@ -18,6 +18,7 @@ __all__ = [
     "check_count",
     "check_pattern",
     "hint",
+    "inclusive_bound",
     "parse",
     "parse_like",
     "takes_ordinary",

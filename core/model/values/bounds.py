@@ -2,6 +2,7 @@
 
 import math
 from datetime import date, datetime, time
+from fractions import Fraction
 from typing import Any
 
 from yourcall.errors import BadInput, in_field
@@ -22,6 +23,8 @@ _TEXTS = ("string", "email", "uri", "phone")
 
 def check_bounds(question: AnswerRules) -> None:
     """Raise ValueError, naming the field, where bounds contradict each other or the type."""
+    if question.multiple_of and question.type not in _NUMBERS:
+        raise BadInput("set type to integer or number", field="multipleOf")
     if question.minimum is not None or question.maximum is not None:
         _check_range(question)
     if question.min_length is not None or question.max_length is not None:
@@ -50,6 +53,27 @@ def _check_range(question: AnswerRules) -> None:
         raise BadInput("must be no less than minimum", field="maximum")
     if question.type == "integer" and math.ceil(low) > high:
         raise ValueError("minimum, maximum: no whole number lies between them")
+    if (step := question.multiple_of) and math.ceil(_steps(low, step)) > _steps(high, step):
+        raise BadInput("no multiple of it lies between minimum and maximum", field="multipleOf")
+
+
+def inclusive_bound(side: str, closed: Any, excluded: Any, kind: str) -> Any:
+    """Merge JSON Schema's two bounds of one side. An exclusive one becomes the next value inside it."""
+    if isinstance(excluded, bool):  # draft 4
+        excluded = closed if excluded else None
+    if excluded is None:
+        return closed
+    limit, inwards = read_number(as_text(excluded)), 1 if side == "minimum" else -1
+    if kind == "integer":
+        inside: float = (math.floor(limit) if inwards > 0 else math.ceil(limit)) + inwards
+    else:
+        inside = math.nextafter(limit, inwards * math.inf)
+    return inside if closed is None else (max if inwards > 0 else min)(inside, read_number(as_text(closed)))
+
+
+def _steps(value: Ordered, step: float) -> Fraction:
+    """Divide numbers as they are written, since in floats 0.3 is no multiple of 0.1."""
+    return Fraction(str(value)) / Fraction(str(step))
 
 
 def _range(question: AnswerRules) -> tuple[Any, Any]:
@@ -98,6 +122,8 @@ def check_value(question: AnswerRules, value: Ordered) -> None:
         raise BadReply(_bound_phrase(low, "low", "too_"))
     if high is not None and _before(high, value):
         raise BadReply(_bound_phrase(high, "high", "too_"))
+    if question.multiple_of and _steps(value, question.multiple_of) % 1:
+        raise bad("not_multiple", step=as_text(question.multiple_of))
 
 
 def check_length(question: AnswerRules, text: str) -> None:
@@ -133,6 +159,8 @@ def hint(question: AnswerRules) -> list[Phrase]:
     hints += [
         _bound_phrase(bound, side) for bound, side in ((low, "low"), (high, "high")) if bound is not None
     ]
+    if question.multiple_of:
+        hints.append(phrase("multiple", step=as_text(question.multiple_of)))
     return hints + _count_hint("length", question.min_length, question.max_length)
 
 

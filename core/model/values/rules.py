@@ -23,6 +23,7 @@ class AnswerRules(Protocol):
     placeholder: str | None
     minimum: int | float | str | None
     maximum: int | float | str | None
+    multiple_of: int | float | None
     min_length: int | None
     max_length: int | None
     pattern: str | None

@@ -150,6 +150,8 @@ def test_long_replies_are_refused_without_backtracking(kind):
     [
         ("integer", {"minimum": 0, "maximum": 12}, ["0", "12"], {"-1": "too_low", "13": "too_high"}),
         ("number", {"minimum": math.nextafter(0, 1)}, ["0.001"], {"0": "too_low_open"}),
+        ("integer", {"multipleOf": 5}, ["0", "-15"], {"7": "not_multiple", str(10**20 + 1): "not_multiple"}),
+        ("number", {"multipleOf": 0.01}, ["0.07", "19.99", "3"], {"0.075": "not_multiple"}),
         (
             "string",
             {"minLength": 2, "maxLength": 3},
@@ -179,6 +181,8 @@ def test_bounds_are_inclusive_and_enforced(kind, bounds, inside, outside):
     [
         ("integer", {"minimum": 3, "maximum": 2}, "maximum: "),
         ("integer", {"minimum": 0.2, "maximum": 0.8}, "no whole number"),
+        ("integer", {"minimum": 1, "maximum": 4, "multipleOf": 5}, "multipleOf: no multiple"),
+        ("date", {"multipleOf": 7}, "multipleOf: set type"),
         ("integer", {"minimum": "soon"}, "minimum: "),
         ("date", {"maximum": 5}, "maximum: "),
         ("string", {"minimum": 1}, "set type"),
@@ -207,6 +211,7 @@ def test_the_number_of_picks_is_checked():
         (question("integer", options=["1", "2"], allow_other=False), ""),
         (question("integer", minimum=0, maximum=12), "A whole number. At least 0. At most 12."),
         (question("number", maximum=math.nextafter(1, 0)), "A number. Less than 1."),
+        (question("integer", multiple_of=6), "A whole number. A multiple of 6."),
         (question("date", minimum="4 March 2027"), "A date, such as 2027-03-24. No earlier than 2027-03-04."),
         (question(max_length=2000), "Up to 2,000 characters."),
         (question(options=["a", "b", "c"], multi_select=True, min_items=2, max_items=3), "Pick 2 to 3."),

@@ -184,6 +184,25 @@ def test_ways_to_say_multi_select(flag):
     assert only(tea(**flag)).multi_select is True
 
 
+@BOTH
+@pytest.mark.parametrize(
+    ("bounds", "inclusive"),
+    [
+        ({"exclusiveMinimum": 0, "exclusiveMaximum": 10}, (1, 9)),
+        ({"exclusive_minimum": "０", "min": "3"}, (3, None)),
+        ({"maximum": 10, "exclusiveMaximum": True}, (None, 9)),
+    ],
+)
+def test_exclusive_bounds_are_kept(read, bounds, inclusive):
+    (cups,) = read({"question": "How many cups?", "type": "int"} | bounds).questions
+    assert (cups.minimum, cups.maximum) == inclusive
+
+
+def test_an_unreadable_exclusive_bound_is_refused_by_name():
+    with pytest.raises(BadInput, match="exclusiveMinimum: "):
+        read_request({"question": "How many cups?", "type": "integer", "exclusiveMinimum": "a few"})
+
+
 def test_what_the_person_needs_to_decide_is_kept():
     options = [{"id": "g", "label": "Green", "description": "Mild", "preview": "80 °C"}, 7, True]
     asked = only(tea(title="Tea", description="For the visitors.", options=options))
