@@ -3,10 +3,12 @@
 import asyncio
 import contextvars
 import logging
+import threading
 from collections.abc import Awaitable, Callable, Coroutine, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar, Unpack
+from weakref import WeakSet
 
 from yourcall.errors import YourcallError
 from yourcall.handler import (
@@ -23,7 +25,7 @@ from yourcall.model.questions import RememberSpec
 from yourcall.model.result import Result, Status
 from yourcall.reader import read_request
 from yourcall.sharing import SharedHandler, shared_if_possible
-from yourcall.util.loop_thread import LoopThread
+from yourcall.util.loop_thread import Call, LoopThread
 from yourcall.util.terminal import restoring_on_signals
 
 P = ParamSpec("P")
@@ -78,9 +80,10 @@ def _blocks(
 
 
 class BlockingHandler:
-    """A `QuestionHandler` that runs in a thread of its own, for any number of threads. Use it with `with`.
+    """A `QuestionHandler` for code that is not async, and for any number of threads. Use it with `with`.
 
-    It takes the same arguments, and its methods block where those are awaited.
+    It takes the same arguments, and its methods block where those are awaited. Unless it is given more
+    than settings, it shares this process's engine.
     """
 
     ask = _blocks(QuestionHandler.ask)
@@ -95,14 +98,20 @@ class BlockingHandler:
         self._human = QuestionHandler(**arguments)
         self._thread: LoopThread[QuestionHandler] | None = None
         self._stack = ExitStack()
+        self._calls: WeakSet[Call[Any]] = WeakSet()
+        self._submitting = threading.Lock()
 
     def __enter__(self) -> Self:
-        self._thread = self._stack.enter_context(_in_thread(self._human))
+        self._thread = self._stack.enter_context(_in_thread(shared_if_possible(self._human)))
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._thread = None
-        self._stack.close()
+        with self._stack:
+            with self._submitting:
+                self._thread, calls = None, list(self._calls)
+            for call in calls:
+                call.interrupt()
+            wait(calls)
 
     def form(self, model: type[Form], **options: Unpack[AskOptions]) -> Form:
         """Ask for a model's fields, as `QuestionHandler.form` does."""
@@ -110,11 +119,13 @@ class BlockingHandler:
 
     def run(self, work: Callable[[QuestionHandler], Awaitable[T]]) -> T:
         """Block until `work` is done with the handler. Raises Unavailable if that is closed first."""
-        if not (thread := self._thread):
-            raise YourcallError("the handler is not running: use `with BlockingHandler() as human:`")
-        if _loop_is_running():
-            raise YourcallError("this would block an event loop", fix="await a QuestionHandler instead")
-        return thread.block(work)
+        with self._submitting:
+            if not self._thread:
+                raise YourcallError("the handler is not running: use `with BlockingHandler() as human:`")
+            if _loop_is_running():
+                raise YourcallError("this would block an event loop", fix="await a QuestionHandler instead")
+            self._calls.add(call := self._thread.submit(work))
+        return call.block()
 
 
 def blocking(
@@ -130,20 +141,23 @@ def blocking(
             "blocking here would stop the QuestionHandler that has to post the card: "
             "await that handler, or make this call through asyncio.to_thread"
         )
-    with (
-        restoring_on_signals(),
-        human.held() if isinstance(human, SharedHandler) else _in_thread(human) as thread,
-    ):
-        return thread.block(work)
+    with _in_thread(human) as thread:
+        return thread.submit(work).block()
 
 
 @contextmanager
 def _in_thread(human: QuestionHandler) -> Iterator[LoopThread[QuestionHandler]]:
+    holding = human.held() if isinstance(human, SharedHandler) else _in_own_thread(human)
+    with restoring_on_signals(), holding as thread:
+        yield thread
+
+
+@contextmanager
+def _in_own_thread(human: QuestionHandler) -> Iterator[LoopThread[QuestionHandler]]:
     thread = LoopThread(human)
     try:
-        with restoring_on_signals():
-            thread.opened.result()
-            yield thread
+        thread.opened.result()
+        yield thread
     finally:
         thread.close(cancel=True).result()
 

@@ -34,6 +34,14 @@ class Call(Future[T]):
         if not self.done():
             _call_soon(self._loop, lambda: self.task and self.task.cancel())
 
+    def block(self) -> T:
+        """Block until the work is done."""
+        try:
+            return self.result()
+        finally:
+            self.interrupt()
+            wait([self])
+
     def finish(self, task: asyncio.Future[T]) -> None:
         """Take on the outcome of the work's task."""
         if error := Unavailable(_CLOSED) if task.cancelled() else task.exception():
@@ -90,15 +98,6 @@ class LoopThread(Generic[R]):
                 raise Unavailable(_CLOSED)
             self._loop.call_soon_threadsafe(start)
         return call
-
-    def block(self, work: Callable[[R], Awaitable[T]]) -> T:
-        """Block until the work is done."""
-        call = self.submit(work)
-        try:
-            return call.result()
-        finally:
-            call.interrupt()
-            wait([call])
 
     async def run(self, work: Callable[[R], Awaitable[T]]) -> T:
         """Await the work from another event loop."""

@@ -14,7 +14,7 @@ from tests.bench.crowds import all_closed, buttons_for
 from tests.processes import running
 from tests.processes import yourcall as command
 from tests.simulators.base import PATIENCE
-from yourcall import BadInput, QuestionHandler, requires_approval, sharing
+from yourcall import BadInput, BlockingHandler, QuestionHandler, Unavailable, requires_approval, sharing
 
 
 @pytest.fixture
@@ -64,6 +64,23 @@ async def test_threads_share_one_engine_and_each_gets_its_own_answer(chat, ann, 
     assert [result.values["q1"] for result in results] == [f"pick{number}z" for number in range(50)]
     assert (engines, chat.delivery.opened) == (1, 1)
     await all_closed(chat)
+
+
+async def test_blocking_handlers_share_the_engine_and_one_that_closes_withdraws_only_its_asks(chat, ann):
+    handlers = [BlockingHandler(), BlockingHandler()]
+    closed, kept = [await asyncio.to_thread(handler.__enter__) for handler in handlers]
+    withdrawn = asyncio.create_task(asyncio.to_thread(closed.ask, pick(0)))
+    waiting = asyncio.create_task(asyncio.to_thread(kept.ask, pick(1)))
+    first, second = await chat.card("Region 0?"), await chat.card("Region 1?")
+    assert len(engine_threads()) == 1
+
+    await asyncio.to_thread(closed.__exit__)
+    with pytest.raises(Unavailable, match="closed"):
+        await withdrawn
+    await chat.until(lambda: not first.buttons)
+    await ann.tap(second, "pick1z")
+    assert (await waiting).values == {"q1": "pick1z"}
+    await asyncio.to_thread(kept.__exit__)
 
 
 async def test_calls_of_every_kind_in_a_row_use_one_connection(chat, ann, monkeypatch):
@@ -165,7 +182,7 @@ import asyncio, atexit, contextlib
 from yourcall.util.loop_thread import LoopThread
 (thread := LoopThread(contextlib.nullcontext())).opened.result()
 look_up = lambda _: asyncio.get_running_loop().getaddrinfo("127.0.0.1", 80)
-atexit.register(lambda: print(thread.block(look_up)[0][4]))
+atexit.register(lambda: print(thread.submit(look_up).block()[0][4]))
 """
     async with program(code) as process:
         assert await process.finished() == (0, "('127.0.0.1', 80)\n", "")
