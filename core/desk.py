@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Protocol
 from pydantic import JsonValue
 from typing_extensions import TypeVar
 
-from yourcall.card import Card, File, Offer, Prompt
+from yourcall.card import Card, Deadline, File, Offer, Prompt
 from yourcall.model.chat import Message, Person
 from yourcall.model.record import Record
 from yourcall.model.result import Outcome
@@ -47,10 +47,19 @@ class InboxItem:
     message: Message | None  # None until the card has been posted
 
 
+class WaitingRow(NamedTuple):
+    """What a list in chat shows of an open ask."""
+
+    id: str
+    summary: str
+    deadline: Deadline | None
+    message: Message | None  # None until its card has been posted
+
+
 class Waiting(NamedTuple):
     """The first of the asks that wait for a person, and how many do."""
 
-    asks: list[InboxItem]
+    asks: list[WaitingRow]
     total: int
 
 
@@ -92,10 +101,19 @@ class HistoryFilter(NamedTuple):
     agent: str = ""
 
 
+class SettledRow(NamedTuple):
+    """What a history shows of an ask that is too large to list whole."""
+
+    id: str
+    summary: str
+    outcome: str  # how it ended and who decided, in words
+    at: float
+
+
 class History(NamedTuple):
     """One page of a person's settled asks."""
 
-    asks: list[InboxItem]
+    asks: list[InboxItem | SettledRow]
     next: str | None
     agents: set[str]  # those of this page and of the person's latest asks
 
@@ -120,8 +138,10 @@ class Inbox(Protocol[BotT]):
     async def record(self, item: InboxItem) -> Record:
         """The record of an ask that a person may see."""
 
-    async def find(self, bot: BotT, person: Person, ask_id: str) -> InboxItem | None:
-        """One ask, if the person may see it."""
+    async def find(
+        self, bot: BotT, person: Person, ask_id: str, is_member: IsMember = ...
+    ) -> InboxItem | None:
+        """One ask, if the person may see it. Without `is_member`, they are taken to be in no shared chat."""
 
     def watching(self) -> AbstractContextManager[asyncio.Event]:
         """An event that is set whenever any ask changes."""

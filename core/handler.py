@@ -318,7 +318,7 @@ class QuestionHandler:
         limit: int = 100,
         **filters: Unpack[Filters],
     ) -> Page:
-        """List asks, oldest first. For the next page, pass this page's `next` as `after`."""
+        """List asks, oldest first. Unless its `next` is None, pass that as `after` for the next page."""
         if limit < 1:
             raise BadInput("must be at least 1", field="limit")
         return await self.service.asks(read_filter({"status": status, **filters}), after, limit)

@@ -53,9 +53,9 @@ def _listing(waiting: Waiting, workspace: str, locale: Locale) -> Json:
     )
     blocks = [{"type": "header", "text": render.plain(title)}]
     for entry in waiting.asks:
-        spans = [render.span(entry.card.summary, Style.BOLD)]
-        if entry.card.deadline:
-            spans += [render.span("\n"), *render.deadline(entry.card.deadline)]
+        spans = [render.span(entry.summary, Style.BOLD)]
+        if entry.deadline:
+            spans += [render.span("\n"), *render.deadline(entry.deadline)]
         if entry.message:
             url, text = _link(workspace, entry.message), translate("slack.open", locale)
             spans += [render.span("\n"), {"type": "link", "url": url, "text": text}]

@@ -39,7 +39,7 @@ def _listing(waiting: Waiting, user: str, locale: Locale) -> Iterator[Span]:
     yield Span(translate("inbox.waiting", locale, count=waiting.total), "b")
     for number, ask in enumerate(waiting.asks, 1):
         yield Span(f"\n{number}. ")
-        yield Span(shorten(ask.card.summary, 150))
+        yield Span(shorten(ask.summary, 150))
         if ask.message and ask.message.chat != user:
             yield Span(" · ")
             yield _link_to(ask.message, locale)

@@ -17,7 +17,7 @@ from yourcall.bots.web.listing import Listing, Place
 from yourcall.bots.web.record import record_view
 from yourcall.bots.web.render import Renderer, assets, page_locale
 from yourcall.bots.web.view import View, view_of
-from yourcall.desk import HistoryFilter
+from yourcall.desk import HistoryFilter, InboxItem
 from yourcall.errors import NotFound, Unavailable
 from yourcall.model.request import MAX_REQUEST_BYTES
 from yourcall.model.result import Outcome
@@ -101,7 +101,7 @@ class Pages:
             request,
             session,
             "history",
-            views=list(map(view_of, history.asks)),
+            views=[view_of(one) if isinstance(one, InboxItem) else one for one in history.asks],
             next=history.next,
             wanted=wanted,
             outcomes=_OUTCOMES,

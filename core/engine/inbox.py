@@ -4,9 +4,11 @@ import asyncio
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
+from pydantic_core import to_json
+
 from yourcall.bot import Bot
 from yourcall.delivery.large_actions import prepare_card
-from yourcall.desk import History, HistoryFilter, InboxItem, IsMember, Queue, Waiting
+from yourcall.desk import History, HistoryFilter, InboxItem, IsMember, Queue, SettledRow, Waiting, WaitingRow
 from yourcall.engine.rosters import GroupReader
 from yourcall.model.audience import is_awaited, may_answer
 from yourcall.model.chat import Message, Person, address_of
@@ -18,11 +20,14 @@ from yourcall.store.inboxes import OpenDelivery, Reader
 from yourcall.store.messages import MessageKind
 from yourcall.store.store import Store
 from yourcall.util.masking import mask_json
-from yourcall.views.cards import card_of
+from yourcall.views.answers import outcome_text
+from yourcall.views.cards import card_of, deadline_of
+from yourcall.views.headings import summary_of
 from yourcall.views.records import record_of
 
 _PAGE_SIZE = 20
 _LATEST = 5
+_MAX_LISTED_BYTES = 50_000
 _ANSWERABLE = (MessageKind.CARD, MessageKind.STACKED)
 
 
@@ -33,7 +38,7 @@ async def _in_no_chat(chat: str) -> bool:
 class _Viewer:
     """Decides what one person may see of one bot. It asks the platform about each chat and group once."""
 
-    def __init__(self, bot: Bot, person: Person, is_member: IsMember = _in_no_chat) -> None:
+    def __init__(self, bot: Bot, person: Person, is_member: IsMember) -> None:
         self._bot = bot
         self._person = person
         self._is_member = is_member
@@ -80,12 +85,12 @@ class Inbox:
                 verdicts[key] = await self._awaits(viewer, person, delivery)
             if verdicts[key]:
                 waiting.setdefault(delivery.ask_id, delivery)
-        items = []
+        rows = []
         for delivery in list(waiting.values())[:limit]:
             if (ask := await self._store.asks.get(delivery.ask_id)) and await viewer.may_answer(ask):
                 message = await self._card(ask, delivery.destination)
-                items.append(await _item(ask, person, delivery.chat, message))
-        return Waiting(items, len(waiting))
+                rows.append(WaitingRow(ask.id, summary_of(ask), deadline_of(ask), message))
+        return Waiting(rows, len(waiting))
 
     async def count_in(self, person: Person, chats: Sequence[str]) -> int:
         return await self._store.inboxes.count(await self._reader(person, chats))
@@ -106,16 +111,19 @@ class Inbox:
     ) -> History:
         inboxes, reader = self._store.inboxes, await self._reader(person, chats)
         ids, following = await inboxes.settled(reader, wanted, before, _PAGE_SIZE)
-        asks = (
-            {ask.id: ask async for batch in self._store.asks.in_batches(ids) for ask in batch} if ids else {}
-        )
-        visible = [ask for ask in map(asks.get, ids) if ask and may_answer(ask.request, person)]
-        askers = (mask_json(ask.request.agent) or ask.owner for ask in visible)
-        agents = {*await inboxes.recent_agents(reader), *askers}
-        return History([await _item(ask, person, chats[0], None) for ask in visible], following, agents)
+        agents = set(await inboxes.recent_agents(reader))
+        shown: dict[str, InboxItem | SettledRow] = {}
+        async for batch in self._store.asks.in_batches(ids):
+            for ask in batch:
+                if may_answer(ask.request, person):
+                    agents.add(mask_json(ask.request.agent) or ask.owner)
+                    shown[ask.id] = await _settled(ask, person, chats[0])
+        return History([shown[id] for id in ids if id in shown], following, agents)
 
-    async def find(self, bot: Bot, person: Person, ask_id: str) -> InboxItem | None:
-        viewer = _Viewer(bot, person)
+    async def find(
+        self, bot: Bot, person: Person, ask_id: str, is_member: IsMember = _in_no_chat
+    ) -> InboxItem | None:
+        viewer = _Viewer(bot, person, is_member)
         for delivery in await self._store.deliveries.of(ask_id) if ask_id.isalnum() else ():
             if delivery.bot == bot.identity and await viewer.can_open(delivery.destination, delivery.chat):
                 ask = await self._store.asks.get(ask_id)
@@ -164,3 +172,9 @@ async def _item(ask: Ask, person: Person, chat: str, message: Message | None) ->
     await prepare_card(ask)
     holder = ask.state.holder
     return InboxItem(ask, card_of(ask, alone=holder is not None and holder.id == person.id), chat, message)
+
+
+async def _settled(ask: Ask, person: Person, chat: str) -> InboxItem | SettledRow:
+    if len(to_json((ask.request, ask.state))) <= _MAX_LISTED_BYTES:
+        return await _item(ask, person, chat, None)
+    return SettledRow(ask.id, summary_of(ask), outcome_text(ask), ask.state.changed_at)

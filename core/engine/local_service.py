@@ -188,8 +188,9 @@ class LocalAskService:
 
     async def asks(self, wanted: AskFilter | None = None, after: str | None = None, limit: int = 100) -> Page:
         ids = await self._matching(wanted or AskFilter(), after, limit + 1)
-        asks = await self.store.listings.listed(ids[:limit])
-        return Page(asks=asks, next=ids[limit - 1] if len(ids) > limit else None)
+        page = await self.store.listings.page_of(ids[:limit])
+        asks = await self.store.listings.listed(page)
+        return Page(asks=asks, next=page[-1] if len(ids) > len(page) else None)
 
     async def record(self, ask_id: str) -> Record:
         ask, trail = await self._get_own(ask_id), await self.store.asks.trail(ask_id)
@@ -197,7 +198,7 @@ class LocalAskService:
 
     async def records(self, wanted: AskFilter, after: str | None = None, limit: int = 100) -> RecordPage:
         ids = await self._matching(wanted, after, limit + 1)
-        asks = await anext(self.store.asks.in_batches(ids[:limit]), []) if ids else []
+        asks: list[Ask] = await anext(self.store.asks.in_batches(ids[:limit]), [])
         trails = await self.store.asks.trails([ask.id for ask in asks]) if asks else {}
         # A whole page may have been pruned since its ids were read.
         last = asks[-1].id if asks else max(ids[:limit], default=None)

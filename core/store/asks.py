@@ -60,6 +60,8 @@ class Asks:
 
     async def in_batches(self, ask_ids: Sequence[str]) -> AsyncIterator[list[Ask]]:
         """Yield these asks, oldest first, as many at a time as take little memory. None is cached."""
+        if not ask_ids:
+            return
         stored = "FROM asks JOIN requests ON ask_id = id WHERE id IN ({}) ORDER BY id"
         sizes = f"SELECT id, length(request) + length(state) {stored.format(placeholders(ask_ids))}"
         batches: list[list[str]] = []

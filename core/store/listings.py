@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
 from functools import reduce
 from operator import and_
 
@@ -16,6 +16,7 @@ from yourcall.util.masking import mask_json
 from yourcall.views.results import result_from, to_datetime
 
 _BATCH_SIZE = 100
+_MAX_PAGE_CHARS = 4 * 1024 * 1024
 _MAX_SCANNED = 5000  # by one query, since SQLite's reads hold up the event loop
 _UNLISTED = "(destinations IS NULL OR (outcome = 'pending' AND settled_at IS NOT NULL))"
 _LISTED = (
@@ -41,12 +42,15 @@ class Listings:
     async def listed(self, ask_ids: Sequence[str]) -> list[Listed]:
         """Return these asks as items of a list, oldest first."""
         await self.fill_in()
-        listed: list[Listed] = []
-        for start in range(0, len(ask_ids), _BATCH_SIZE):
-            batch = ask_ids[start : start + _BATCH_SIZE]
-            sql = f"SELECT {_LISTED} FROM asks WHERE id IN ({placeholders(batch)}) ORDER BY id"
-            listed += map(_listed, await self._database.read(sql, *batch))
-        return listed
+        return [_listed(row) async for row in self._select(_LISTED, ask_ids)]
+
+    async def page_of(self, ask_ids: list[str]) -> list[str]:
+        """Return as many of these ids as fit on a page. An edited approval's result has all its arguments."""
+        room = _MAX_PAGE_CHARS
+        async for ask_id, size in self._select("id, length(state)", ask_ids):
+            if (room := room - size) < 0:
+                return ask_ids[: ask_ids.index(ask_id) + 1]
+        return ask_ids
 
     async def matching(self, wanted: AskFilter, after: str, limit: int) -> list[str]:
         """Return the ids of up to `limit` matching asks after the id `after`, oldest first."""
@@ -64,6 +68,13 @@ class Listings:
             after, scanned = end, min(4 * scanned, _MAX_SCANNED)
             await asyncio.sleep(0)
         return sorted(found)[:limit]
+
+    async def _select(self, columns: str, ask_ids: Sequence[str]) -> AsyncIterator[Row]:
+        for start in range(0, len(ask_ids), _BATCH_SIZE):
+            batch = ask_ids[start : start + _BATCH_SIZE]
+            sql = f"SELECT {columns} FROM asks WHERE id IN ({placeholders(batch)}) ORDER BY id"
+            for row in await self._database.read(sql, *batch):
+                yield row
 
     async def _ranges(self, wanted: AskFilter) -> list[Condition]:
         """The ranges of an index, each in the order of ids, that together hold every matching ask."""

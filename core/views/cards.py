@@ -36,6 +36,11 @@ def card_of(ask: Ask, *, alone: bool = False, stacked: bool = False) -> Card:
     return _CardBuilder(ask, alone, stacked).build()
 
 
+def deadline_of(ask: Ask) -> Deadline | None:
+    """Return the deadline on an open ask's card, without building the rest."""
+    return _CardBuilder(ask, alone=False, stacked=False).deadline(ask.question)
+
+
 def continued_card(ask: Ask) -> Card:
     """Return what stays of a card that goes on below a typed reply: the latest answer, and no buttons."""
     answers, questions = ask.state.answers, ask.request.questions

@@ -9,7 +9,7 @@ from yourcall.handlers.cli.record_text import tables_of
 from yourcall.handlers.cli.running import with_settings
 from yourcall.handlers.cli.services import acting_service, read_only_service
 from yourcall.model.filters import AskFilter
-from yourcall.model.result import Listed, Status
+from yourcall.model.result import Listed, Page, Status
 from yourcall.reader import seconds
 from yourcall.reader.filters import read_filter
 from yourcall.settings import Settings
@@ -26,11 +26,16 @@ async def list_asks(
     is_filtered = any(value is not None for value in filters.values())
     wanted = read_flags(filters if is_filtered else {"status": Status.PENDING})
     async with read_only_service(settings) as service:
-        page = await service.asks(wanted, after, min(limit, _PAGE_SIZE))
-        while page.next and (room := limit - len(page.asks)):
+        page = Page(asks=[], next=after)
+        while room := limit - len(page.asks):
             following = await service.asks(wanted, page.next, min(room, _PAGE_SIZE))
-            page.asks += following.asks
+            # The table shows no details, which can hold a megabyte of edited arguments.
+            page.asks += (
+                ask if as_json else ask.model_copy(update={"details": {}}) for ask in following.asks
+            )
             page.next = following.next
+            if not page.next:
+                break
     if as_json:
         emit_json(page.model_dump(mode="json"))
     elif page.asks:

@@ -96,6 +96,19 @@ async def test_a_picture_is_shown_and_a_drawing_with_a_script_is_only_text(site,
     assert await opened.title() != "ran"
 
 
+async def test_the_history_only_links_to_a_large_ask(site, visit):
+    await site.ask(action("Write", file_path="<b>machine.py", content=SOURCE * 4 + "# the end"))
+    page = await visit(site, **PHONE)
+    await button(page, "Approve").click()
+    await expect(page.get_by_text("Approved by ana").first).to_be_visible()
+    await page.get_by_role("link", name="History").click()
+    await expect(page.get_by_role("heading", name="<b>machine.py")).to_be_visible()
+    await expect(page.locator(".status")).to_have_text("✅ Approved by ana")
+    assert len(await page.content()) < 10_000
+    await page.get_by_role("link", name="Full text").click()
+    await expect(page.get_by_text("# the end").first).to_be_visible()
+
+
 async def test_the_history_folds_long_text_and_keeps_all_of_it(site, visit):
     await site.ask(action("Write", file_path="machine.py", content=SOURCE + "# the end"))
     page = await visit(site, **PHONE)

@@ -1,6 +1,7 @@
 """Paging, the cost of a page, and news for pages that are open."""
 
 import asyncio
+from unittest.mock import patch
 
 import pytest
 
@@ -202,8 +203,9 @@ async def test_a_list_across_chats_is_by_deadline_and_counts_what_it_leaves_out(
     later = await asks(site, 3, to="web,web:ana")
     urgent = await site.ask(REGION, to="web:aaron,web:ana", timeout=30)
     bot, person = await site.engine.bot("web"), Person("web:ana", "ana")
-    found = await site.engine.desk.inbox.waiting_for(bot, person, limit=2)
-    assert ([waiting.ask.id for waiting in found.asks], found.total) == ([urgent, later[0]], 4)
+    with patch("yourcall.engine.inbox.card_of", side_effect=AssertionError("a list needs no cards")):
+        found = await site.engine.desk.inbox.waiting_for(bot, person, limit=2)
+    assert ([waiting.id for waiting in found.asks], found.total) == ([urgent, later[0]], 4)
 
 
 async def test_news_holds_only_what_changed_and_only_the_persons_own(site, ana):

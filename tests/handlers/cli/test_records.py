@@ -62,6 +62,20 @@ async def test_a_list_tells_decisions_apart_and_keeps_the_status(cli, history):
     ]
 
 
+async def test_a_page_of_large_results_is_cut_short_and_the_next_goes_on(cli, start):
+    edit = {"decision": "edit", "args": {"path": "b.txt"}}
+    human = await start(bots=[ScriptedBot(*[edit] * 12)])
+    args = {"path": "a.txt"} | dict.fromkeys("abcde", "line\n" * 18_000)
+    asked = [(await human.approve("Write it?", "write", args)).id for _ in range(12)]
+
+    first = await human.asks()
+    second = await human.asks(after=first.next)
+    assert 0 < len(second.asks) < len(first.asks) and second.next is None
+    assert [ask.id for ask in (*first.asks, *second.asks)] == asked
+    assert first.asks[0].details["approval"].args == args | edit["args"]
+    assert [line.split()[0] for line in (await cli("list", "--status", "all")).out.splitlines()[1:]] == asked
+
+
 async def test_lists_and_exports_take_the_same_filters(cli, history):
     for flags, names in {
         "--outcome Rejected": ["rejected"],
