@@ -6,6 +6,7 @@ import signal
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager
 
 import pytest
 
@@ -48,6 +49,15 @@ async def until(condition):
             await asyncio.sleep(0.01)
 
 
+@asynccontextmanager
+async def blocking_handler():
+    handler = await asyncio.to_thread(BlockingHandler().__enter__)
+    try:
+        yield handler
+    finally:
+        await asyncio.to_thread(handler.__exit__)
+
+
 def engine_threads():
     return [thread for thread in threading.enumerate() if thread.name == "yourcall"]
 
@@ -67,20 +77,18 @@ async def test_threads_share_one_engine_and_each_gets_its_own_answer(chat, ann, 
 
 
 async def test_blocking_handlers_share_the_engine_and_one_that_closes_withdraws_only_its_asks(chat, ann):
-    handlers = [BlockingHandler(), BlockingHandler()]
-    closed, kept = [await asyncio.to_thread(handler.__enter__) for handler in handlers]
-    withdrawn = asyncio.create_task(asyncio.to_thread(closed.ask, pick(0)))
-    waiting = asyncio.create_task(asyncio.to_thread(kept.ask, pick(1)))
-    first, second = await chat.card("Region 0?"), await chat.card("Region 1?")
-    assert len(engine_threads()) == 1
+    async with blocking_handler() as kept:
+        async with blocking_handler() as closed:
+            withdrawn = asyncio.create_task(asyncio.to_thread(closed.ask, pick(0)))
+            waiting = asyncio.create_task(asyncio.to_thread(kept.ask, pick(1)))
+            first, second = await chat.card("Region 0?"), await chat.card("Region 1?")
+            assert len(engine_threads()) == 1
 
-    await asyncio.to_thread(closed.__exit__)
-    with pytest.raises(Unavailable, match="closed"):
-        await withdrawn
-    await chat.until(lambda: not first.buttons)
-    await ann.tap(second, "pick1z")
-    assert (await waiting).values == {"q1": "pick1z"}
-    await asyncio.to_thread(kept.__exit__)
+        with pytest.raises(Unavailable, match="closed"):
+            await withdrawn
+        await chat.until(lambda: not first.buttons)
+        await ann.tap(second, "pick1z")
+        assert (await waiting).values == {"q1": "pick1z"}
 
 
 async def test_calls_of_every_kind_in_a_row_use_one_connection(chat, ann, monkeypatch):
