@@ -125,7 +125,7 @@ class Bench:
             ("Next to empty", [SLACK_SOCKET], partial(measure, waiting=0, open=1, settled=1)),
             ("10,000 waiting, 100,000 open, 1,000,000 settled", [SLACK_SOCKET], full),
         ]
-        await self.table("A full store", rows, ["p50 ms", "p99 ms", "MiB", "restart ms"], 1)
+        await self.table("A full store", rows, ["p50 ms", "p99 ms", "MiB", "restart ms"])
 
     async def bursts(self):
         await bursts.tables()
