@@ -1,4 +1,5 @@
 import os
+import signal
 import sys
 from contextlib import AsyncExitStack
 
@@ -15,6 +16,12 @@ hypothesis.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=[HealthCheck.too_slow]
 )
 hypothesis.load_profile("seeded")
+
+# Under `nohup` or a script's `&` these are ignored, and the commands that tests signal would inherit that.
+# They do not inherit a handler.
+for number in (signal.SIGINT, signal.SIGHUP):
+    if signal.getsignal(number) is signal.SIG_IGN:
+        signal.signal(number, lambda *_: None)
 
 
 @pytest.fixture(autouse=True)
