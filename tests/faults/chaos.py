@@ -139,7 +139,7 @@ class Chaos:
         relay.restore()
 
     async def deaf_spell(self):
-        await deaf_spell(self._play, self._slack, self._telegram, next(self._spells_s))
+        await deaf_spell(self._play, self._slack, self._telegram, until=asyncio.sleep(next(self._spells_s)))
 
     async def slack_socket_half_open(self):
         self._slack.go_silent()

@@ -31,7 +31,7 @@ def _scene(play, platform, services=None):
     return Scene(play, number := next(_numbers), f"episode/{number}", platform, services)
 
 
-async def deaf_spell(play, slack, telegram, seconds):
+async def deaf_spell(play, slack, telegram, until):
     """Both platforms take posts and hold back every tap, while asks with defaults reach their deadlines."""
 
     async def tapped_unheard(scene):
@@ -52,7 +52,7 @@ async def deaf_spell(play, slack, telegram, seconds):
     async with asyncio.TaskGroup() as scenes:
         for platform, plot in itertools.product((slack, telegram), (tapped_unheard, left_unheard) * 3):
             scenes.create_task(_scene(play, platform).run(plot))
-        await asyncio.sleep(seconds)
+        await until
         slack.chaos, telegram.chaos = usual
         spell.end = time.time()
 

@@ -193,6 +193,11 @@ async def follow_real_time(clock, behind_s, catch_up_at):
         await asyncio.sleep(0.02)
 
 
+async def reaching(clock, moment):
+    while clock.now() < moment:
+        await asyncio.sleep(0.02)
+
+
 @pytest.mark.parametrize("bug", [None, "believes that it hears"])
 async def test_a_deaf_spell_that_outlasts_the_grace(bug, slack, telegram, environment, monkeypatch):
     if bug:
@@ -205,7 +210,8 @@ async def test_a_deaf_spell_that_outlasts_the_grace(bug, slack, telegram, enviro
         play = Play([human.service], [slack, telegram], 1, timeout=1)
         await asyncio.gather(*(runner.bot.hearing.wait() for runner in engine_of(human).runners))
         ticking = tasks.create_task(follow_real_time(clock, behind_s, catch_up_at=time.time() + 2))
-        await deaf_spell(play, slack, telegram, seconds=3.5)
+        # The spell ends by that clock, however long the catching up takes.
+        await deaf_spell(play, slack, telegram, until=reaching(clock, time.time() + 3.5))
         await play.audit(settings.database)
         ticking.cancel()
     failed = [check for check, faults in judge(play.evidence).items() if faults]
