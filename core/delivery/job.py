@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from yourcall.delivery.plan import Plan
 from yourcall.delivery.retry import Retry
+from yourcall.model.chat import Message
 
 
 @dataclass(slots=True, eq=False)
@@ -21,4 +22,4 @@ class Job:
     plan: Plan | None = None
     retry: Retry = field(default_factory=Retry)
     ticket: asyncio.Future[bool] | None = None  # its place in a queue, if a change may call for a better one
-    in_doubt: bool = False  # an edit failed, and may yet have taken effect
+    in_doubt: set[Message] = field(default_factory=set)  # their edits failed, and may yet have taken effect

@@ -54,6 +54,7 @@ class Step(NamedTuple):
     priority: Priority
     send: Callable[[], Awaitable[list[Statement]]]  # makes the call, and returns what to store
     work: Work | None = None
+    edits: tuple[Message, ...] = ()
 
 
 def item_digest(ask: Ask, place: int) -> str:
@@ -183,9 +184,9 @@ class Plan:
             yield Step(Call.POST, Priority.REMINDER, self._remind, Work.REMINDER)
             # Only an edit shows whether the card that it points at has been deleted.
             for copy in self._copies if self._bot.editable else ():
-                yield Step(Call.UPDATE, Priority.CLEANUP, partial(self._update, copy))
+                yield _edit(copy, Priority.CLEANUP, self._update)
             if not self._copies:
-                yield Step(Call.UPDATE, Priority.CLEANUP, partial(self._update_stack, self, self._stacks[0]))
+                yield _edit(self._stacks[0], Priority.CLEANUP, partial(self._update_stack, self))
 
     def _showing(self, priority: Priority) -> Iterator[Step]:
         if not self._copies and (self._stacks or self._left_above):
@@ -194,7 +195,7 @@ class Plan:
             yield Step(Call.POST, Priority.QUESTION, self._post, Work.CARD)
         for copy in self._copies:
             if copy.shows != self._shows:
-                yield Step(Call.UPDATE, priority, partial(self._update, copy))
+                yield _edit(copy, priority, self._update)
 
     def _steps_before_buttons(self, priority: Priority) -> Iterator[Step]:
         files = self._files
@@ -215,13 +216,13 @@ class Plan:
     def _stack_edits(self) -> Iterator[Step]:
         for record in self._stacks:
             if record.shows != item_digest(self.ask, record.place):
-                yield Step(Call.UPDATE, Priority.REFRESH, partial(self._update_stack, self, record))
+                yield _edit(record, Priority.REFRESH, partial(self._update_stack, self))
 
     def _withdrawals(self) -> Iterator[Step]:
         for copy in self._left_above:
-            yield Step(Call.UPDATE, Priority.REFRESH, partial(self._leave, copy))
+            yield _edit(copy, Priority.REFRESH, self._leave)
         for offer in () if self.ask.is_open else self._offers:
-            yield Step(Call.UPDATE, Priority.CLEANUP, partial(self._withdraw, offer))
+            yield _edit(offer, Priority.CLEANUP, self._withdraw)
 
     def _put(self, message: Message, kind: MessageKind, shows: str = "", place: int = 0) -> Statement:
         bot, destination = self.delivery.bot, self.delivery.destination
@@ -347,6 +348,12 @@ class Plan:
         with suppress(Gone):
             await self._bot.update(offer.message, self.retry.formatted(reminder))
         return [self._put(offer.message, MessageKind.NOTE)]
+
+
+def _edit(
+    record: MessageRecord, priority: Priority, send: Callable[[MessageRecord], Awaitable[list[Statement]]]
+) -> Step:
+    return Step(Call.UPDATE, priority, partial(send, record), edits=(record.message,))
 
 
 def _latest_reply(delivery: Delivery, records: Iterable[MessageRecord]) -> Message | None:

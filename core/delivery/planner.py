@@ -5,6 +5,7 @@ from yourcall.delivery.job import Job
 from yourcall.delivery.large_actions import prepare_card
 from yourcall.delivery.plan import Plan, Step
 from yourcall.delivery.stacks import Stacks
+from yourcall.errors import Unavailable
 from yourcall.model.chat import Message
 from yourcall.model.events import Delivered
 from yourcall.store.deliveries import Delivery
@@ -30,11 +31,13 @@ class Planner:
         """Return the job's next call. If a new plan has none, the delivery is marked as up to date."""
         if job.stale:
             job.stale = False
-            job.plan = await self._plan(job)
-            if job.plan and not job.plan.steps:
-                if job.plan.owes_notice:
-                    await self._updater.apply(job.ask_id, Delivered(job.destination))
-                await self._store.write(self._store.deliveries.clean(job.plan.delivery), durable=False)
+            try:
+                job.plan = await self._plan(job)
+                if job.plan and not job.plan.steps:
+                    await self._finish(job.plan)
+            except Unavailable:
+                job.stale = True  # the error may go to another job, which is choosing what to stack
+                raise
         return job.plan.steps[0] if job.plan and job.plan.steps else None
 
     def avoid_files(self, destination: str) -> None:
@@ -55,12 +58,17 @@ class Planner:
             store.attachments,
             ask,
             delivery,
-            [record._replace(shows="") for record in records] if job.in_doubt else records,
+            [record._replace(shows="") if record.message in job.in_doubt else record for record in records],
             await self._card_of(ask.request.follows, delivery) if ask.request.follows else None,
             job.retry,
             self.stacks.update,
             as_files=bot.sends_files and self._no_files_until.get(job.destination, 0) <= self._clock.now(),
         )
+
+    async def _finish(self, plan: Plan) -> None:
+        if plan.owes_notice:
+            await self._updater.apply(plan.ask.id, Delivered(plan.delivery.destination))
+        await self._store.write(self._store.deliveries.clean(plan.delivery), durable=False)
 
     async def _card_of(self, ask_id: str, delivery: Delivery) -> Message | None:
         """Return the card that another ask has had in a delivery's place."""

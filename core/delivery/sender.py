@@ -5,15 +5,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from contextlib import nullcontext
 from functools import partial
 
-from yourcall.bot import (
-    Bot,
-    BotError,
-    Call,
-    Moved,
-    NoFiles,
-    Rate,
-    Transient,
-)
+from yourcall.bot import Bot, BotError, Moved, NoFiles, Rate, Transient
 from yourcall.delivery.bursts import SOON_S, Bursts
 from yourcall.delivery.calls import CallTracker
 from yourcall.delivery.chat_queue import Rank
@@ -177,7 +169,6 @@ class Sender:
                     return await self._take_turn(job, plan, step, rates, work)
                 except BotError as error:
                     failure = error
-                    job.in_doubt |= step.call is Call.UPDATE and isinstance(error, Transient)
                     delay = job.retry.schedule(error, queue)
         await self._recover(job, failure)
         await asyncio.sleep(delay)
@@ -236,12 +227,14 @@ class Sender:
             self.wake(ask_id, job.destination, job.owner)
 
     async def _make_call(self, job: Job, plan: Plan) -> None:
-        statements = await plan.steps.pop(0).send()
+        step = plan.steps.pop(0)
+        job.in_doubt.update(step.edits)
+        statements = await step.send()
+        job.in_doubt.difference_update(step.edits)
         job.retry.failures = 0
         # A notice's delivery stays dirty until the next plan has found it complete, and has said so.
         plan.is_outdated |= not plan.steps and plan.owes_notice
         job.stale |= plan.is_outdated
-        job.in_doubt &= any(step.call is Call.UPDATE for step in plan.steps)
         last = not (plan.steps or plan.is_outdated)
         await self.calls.save([*statements, self._store.deliveries.sent(plan.delivery, last=last)])
 

@@ -13,11 +13,13 @@ from tests.simulators.base import Fault
 from tests.simulators.slack import SlackSimulator
 from tests.simulators.telegram import TelegramSimulator
 from yourcall import QuestionHandler, Settings
+from yourcall.errors import Unavailable
 from yourcall.reader import read_request
 from yourcall.store.deliveries import Deliveries
 from yourcall.testing import ManualClock
 
 POST = {SlackSimulator: "chat.postMessage", TelegramSimulator: "sendMessage"}
+EDIT = {SlackSimulator: "chat.update", TelegramSimulator: "editMessageText"}
 
 
 def refund(order):
@@ -274,6 +276,38 @@ async def test_a_stack_whose_post_was_not_confirmed_works_one_by_one(s):
     await s.chat.closed("Approved by Ann")
     await s.ann.tap(stack, next(label for label in stack.buttons if label.startswith("Approve all")))
     assert await statuses(s, asked) == ["answered"] * 3
+
+
+@paced
+async def test_a_failed_edit_is_repeated_once_though_its_ask_is_in_two_stacks(s):
+    s.chat.fail(POST[type(s.chat)], Fault.LOST_RESPONSE)
+    await ask_all(s, map(refund, range(3)), together=True)
+    s.chat.fail(edit := EDIT[type(s.chat)], Fault.SERVER_ERROR)
+    await s.ann.tap(s.chat.messages[0], "2. Approve")
+    await asyncio.sleep(30)
+
+    assert ["Approved by Ann" in stack.text for stack in s.chat.messages] == [True, True]
+    assert s.chat.calls[edit] == 3
+
+
+@paced
+async def test_an_ask_is_left_out_of_its_stack_if_cancelled_as_the_store_failed(s):
+    async def failing_once(deliveries, ask_id, *arguments, get=Deliveries.outdated):
+        if ask_id in unreadable:
+            unreadable.remove(ask_id)
+            raise Unavailable("disk I/O error")
+        return await get(deliveries, ask_id, *arguments)
+
+    asked = [(await s.human.submit([region(number)], together=True)).id for number in range(3)]
+    await asyncio.sleep(0.1)
+    unreadable = {asked[2]}
+    with patch.object(Deliveries, "outdated", failing_once):
+        await s.human.cancel(asked[2])
+        await asyncio.sleep(15)
+
+    assert not unreadable
+    shown = re.findall(r"shop (\d)", " ".join(message.text for message in s.chat.messages))
+    assert sorted(shown) == ["0", "1"]
 
 
 @paced
