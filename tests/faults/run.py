@@ -32,6 +32,8 @@ from yourcall.store.credentials import CredentialKind
 from yourcall.store.store import Store
 
 _EPISODES = ("tapped_unheard", "left_unheard", "fork", "flooding", "beside_a_flood")
+# A line of the log, with the lines after it that are not JSON.
+_ERROR = re.compile(r'^.*(?:Traceback|"level": "error").*(?:\n[^{].*)*', re.MULTILINE)
 
 
 @dataclass
@@ -101,9 +103,7 @@ async def run(asks, database, seed, *, webhooks=False, quick=False) -> Report:
 
     faults = judge(play.evidence) | {
         "calls that a platform refused as malformed": slack.violations + telegram.violations,
-        "unexpected errors in the logs": [
-            line for line in log.splitlines() if re.search('Traceback|"level": "error"', line)
-        ],
+        "unexpected errors in the logs": _ERROR.findall(log),
     }
     figures = _figures(play) | dict(sorted(chaos.counts.items()))
     figures |= {"409s from Telegram": telegram.conflicts, "seconds": round(time.monotonic() - began)}
