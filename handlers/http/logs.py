@@ -81,6 +81,8 @@ def configure(settings: Settings) -> None:
     level = logging.getLevelNamesMapping()[config.level.upper()]
     logging.basicConfig(handlers=[handler], level=max(level, logging.WARNING), force=True)
     logging.captureWarnings(True)
+    # Python would otherwise print a record that it failed to write, with its secrets still in it.
+    logging.raiseExceptions = False
     log.setLevel(level)
 
 

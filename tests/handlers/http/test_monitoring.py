@@ -2,6 +2,7 @@ import asyncio
 import json
 import logging
 import re
+import subprocess
 import sys
 
 from prometheus_client.parser import text_string_to_metric_families
@@ -131,3 +132,29 @@ def test_secrets_are_taken_out_of_messages_and_tracebacks():
     assert "\x1b" not in as_json + as_text
     assert "@db/asks" in json.loads(as_json)["exception"]
     assert "\n" not in as_json
+
+
+def test_a_line_that_a_full_disk_refuses_does_not_come_back_with_its_secrets():
+    # The log's set-up is global, so it gets a process of its own.
+    program = """
+import logging, os, sys
+from yourcall import Settings
+from yourcall.handlers.http import logs
+
+class FullOnce:
+    def write(self, text):
+        self.write = sys.__stderr__.write
+        raise OSError(28, "No space left on device")
+
+sys.stderr = FullOnce()
+sys.stderr.flush = sys.__stderr__.flush
+logs.configure(Settings.load(environ={"YOURCALL_LOG_FORMAT": "json"}))
+logging.error("lost: %s", os.environ["URL"])
+logging.error("kept: %s", os.environ["URL"])
+"""
+    environ = {"URL": "postgresql://me:hunter2@db/asks"}
+    log = subprocess.run(
+        [sys.executable, "-c", program], env=environ, capture_output=True, text=True, check=True
+    ).stderr
+    assert "hunter2" not in log
+    assert json.loads(log)["message"] == "kept: postgresql://[secret]@db/asks"
