@@ -151,7 +151,7 @@ class Bench:
     async def threads(self):
         rows = [
             ("One shared engine", HELD, crowds.of_threads),
-            ("An engine for each call", HELD, partial(crowds.of_threads, shared=False)),
+            ("An engine for each call", HELD, crowds.of_threads_with_own_engines),
         ]
         await self.table("100 blocking threads", rows, ["descriptors", "CPU s"], 1)
 

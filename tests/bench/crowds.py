@@ -58,6 +58,15 @@ async def of_threads(stage, count=100, *, shared=True, python=sys.executable):
     return {"descriptors": descriptors, "CPU s": float(out)}
 
 
+async def of_threads_with_own_engines(stage):
+    """The baseline. On a slow machine its engines starve each other until their calls time out."""
+    try:
+        async with asyncio.timeout(STARTING):
+            return await of_threads(stage, shared=False)
+    except TimeoutError:
+        return {"descriptors": None, "CPU s": None}
+
+
 async def of_commands(stage, count=14, *, command=cli, detaching=True, python=sys.executable, pause=0.02):
     """With pacing on, the person taps every card in quick succession, the oldest first."""
     program = (python, "-m", "yourcall.handlers.cli") if detaching else (python, "-c", _WITHOUT_DETACHING)
