@@ -2,7 +2,6 @@ import asyncio
 import json
 import logging
 import re
-import subprocess
 import sys
 
 from prometheus_client.parser import text_string_to_metric_families
@@ -10,6 +9,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from tests import docs
 from tests.handlers.http.conftest import REGION, eventually
 from tests.postgres import cluster
+from tests.processes import yourcall
 from tests.simulators.base import Fault
 from tests.simulators.slack import SlackSimulator
 from yourcall import Settings
@@ -134,10 +134,10 @@ def test_secrets_are_taken_out_of_messages_and_tracebacks():
     assert "\n" not in as_json
 
 
-def test_a_line_that_a_full_disk_refuses_does_not_come_back_with_its_secrets():
+async def test_a_line_that_a_full_disk_refuses_does_not_come_back_with_its_secrets():
     # The log's set-up is global, so it gets a process of its own.
     program = """
-import logging, os, sys
+import logging, sys
 from yourcall import Settings
 from yourcall.handlers.http import logs
 
@@ -149,12 +149,10 @@ class FullOnce:
 sys.stderr = FullOnce()
 sys.stderr.flush = sys.__stderr__.flush
 logs.configure(Settings.load(environ={"YOURCALL_LOG_FORMAT": "json"}))
-logging.error("lost: %s", os.environ["URL"])
-logging.error("kept: %s", os.environ["URL"])
+logging.error("lost: %s", sys.argv[1])
+logging.error("kept: %s", sys.argv[1])
 """
-    environ = {"URL": "postgresql://me:hunter2@db/asks"}
-    log = subprocess.run(
-        [sys.executable, "-c", program], env=environ, capture_output=True, text=True, check=True
-    ).stderr
+    code, _, log = await yourcall(program, "postgresql://me:hunter2@db/asks", command=(sys.executable, "-c"))
+    assert code == 0
     assert "hunter2" not in log
     assert json.loads(log)["message"] == "kept: postgresql://[secret]@db/asks"
