@@ -56,8 +56,7 @@ class Codex:
             command = [self._program, *flags]
             async with Terminal(command, cwd=self._project, env=self._model.environment) as terminal:
                 await terminal.shows("Trust all and continue")
-                await terminal.press("Down")
-                await terminal.shows("› 2. Trust all")
+                await terminal.press_for("Down", "› 2. Trust all")
                 await terminal.press("Enter")
                 await terminal.shows("scripted default")
                 yield terminal

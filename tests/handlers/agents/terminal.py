@@ -69,14 +69,23 @@ class Terminal:
         """Keys by their names in tmux, such as Enter, Escape, Down or C-c."""
         await self._run("send-keys", *keys)
 
+    async def press_for(self, key, text):
+        """Press a key that brings up the text. A program that is still starting may drop the first press."""
+        await self.press(key)
+        try:
+            await self._until(text, shown=True, patience=PATIENCE / 4)
+        except AssertionError:
+            await self.press(key)
+            await self.shows(text)
+
     async def submit(self, text):
         """Paste a line and press Enter. Typed this fast, its Enter could be taken for part of a paste."""
         await self._run("set-buffer", "--", text, ";", "paste-buffer", "-p")
         await self.shows(text)
         await self.press("Enter")
 
-    async def _until(self, text, *, shown):
-        deadline = asyncio.get_running_loop().time() + PATIENCE
+    async def _until(self, text, *, shown, patience=PATIENCE):
+        deadline = asyncio.get_running_loop().time() + patience
         while (_squeezed(text) in _squeezed(screen := await self.screen())) != shown:
             problem = "never appeared" if shown else "never went away"
             assert asyncio.get_running_loop().time() < deadline, f"{text!r} {problem}:\n{screen}"
