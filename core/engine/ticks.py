@@ -10,8 +10,8 @@ from yourcall.engine.rosters import why_nobody_is_in
 from yourcall.engine.routing import answerers
 from yourcall.model.chat import scheme_of
 from yourcall.model.events import Tick
-from yourcall.model.machine import would_expire
 from yourcall.model.state import Ask
+from yourcall.model.timeouts import would_expire
 from yourcall.store.credentials import CredentialKind
 from yourcall.store.deliveries import Delivery
 from yourcall.store.store import Store

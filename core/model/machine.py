@@ -18,11 +18,13 @@ from pydantic import JsonValue
 
 from yourcall.errors import BadInput
 from yourcall.model import values
-from yourcall.model.approvals import Decision, can_edit, read_decision, same_value
-from yourcall.model.audience import NO_ROSTER, Roster, is_requester, may_answer, possible_approvers
+from yourcall.model.approvals import Decision, can_edit, read_decision
+from yourcall.model.audience import NO_ROSTER, Roster, may_answer
 from yourcall.model.builder import Denial, Refusal, TransitionBuilder, audit, refuse_stale_unless
 from yourcall.model.buttons import Button, ButtonAction, checksum
 from yourcall.model.chat import Person
+from yourcall.model.decisions import Decisions
+from yourcall.model.delivery_outcomes import DeliveryOutcomes
 from yourcall.model.events import (
     Act,
     Cancelled,
@@ -42,17 +44,14 @@ from yourcall.model.events import (
 from yourcall.model.questions import MAX_TEXT_CHARS, Question
 from yourcall.model.request import Request
 from yourcall.model.result import Source, Status
-from yourcall.model.standing_approvals import Rule, offers_always, rules_of
+from yourcall.model.standing_approvals import Rule, rules_of
 from yourcall.model.state import Answer, Ask, State, Typing
+from yourcall.model.timeouts import Timeouts
 from yourcall.model.typed_answers import TypedAnswers
 from yourcall.model.values import BadReply
 from yourcall.model.values.interpreting import is_clean
 from yourcall.util.translations import Phrase
 
-MAX_REMINDERS = 5
-MAX_GRACE_S = 60.0
-FAIR_CHANCE_S = 60.0
-"""A card is answerable for this long, or for half of its timeout, before it can time out."""
 SUSPENDED_LEASE_S = 24 * 3600.0
 """The lease of a remote caller that has gone quiet without closing its connection."""
 
@@ -85,7 +84,7 @@ def begin(
     builder.fill_known()
     builder.fill_extracted(found)
     builder.advance()
-    builder.apply_rules(rules, roster)
+    Decisions(builder).apply_rules(rules, roster)
     return builder.build()
 
 
@@ -156,26 +155,8 @@ def takes_interpreting(ask: Ask, text: str) -> bool:
     return may_be_sentence or question.type == "phone" or not is_clean(question, text)
 
 
-def would_expire(ask: Ask) -> bool:
-    """Whether a timeout now would leave the ask incomplete, defaults and all."""
-    questions = ask.request.questions
-    given = {id: answer for id, answer in ask.state.answers.items() if answer.source is not Source.EXTRACTED}
-    missing = [question for question in questions if question.id not in given]
-    at_summary = len(questions) in ask.state.reached
-    lacks_required = any(question.required and question.default is None for question in missing)
-    any_default = any(question.default is not None for question in missing)
-    any_decision = any(question.is_approval and question.id in given for question in questions)
-    any_answer = any(one.value is not None and one.source is not Source.KNOWN for one in given.values())
-    needs_confirming = ask.request.confirm and (any_decision or not any_default)
-    return at_summary or lacks_required or needs_confirming or not (any_default or any_answer)
-
-
-def _without(person: Person, people: tuple[Person, ...]) -> tuple[Person, ...]:
-    return tuple(other for other in people if other.id != person.id)
-
-
 class _Machine(TransitionBuilder):
-    """What each event does. Every rule about consent is here."""
+    """Checks that an event fits the card as it is now, and makes its transition."""
 
     def dispatch(self, event: Event) -> None:
         if isinstance(event, Act):
@@ -191,12 +172,12 @@ class _Machine(TransitionBuilder):
                 if (reading := self.state.draft.reading) and reading.text == event.text:
                     TypedAnswers(self).finish_extraction(reading, event.found)
             case Tick():
-                self.tick(event)
+                Timeouts(self).tick(event)
             case Delivered():
                 self.state.delivered = tuple(sorted({*self.state.delivered, event.destination}))
-                self.finish_notice()
+                DeliveryOutcomes(self).finish_notice()
             case Failed():
-                self.fail_delivery(event.destination, event.error)
+                DeliveryOutcomes(self).fail_delivery(event.destination, event.error)
             case Renewed():
                 if self.request.lease:
                     self.state.leased_until = self.now + (event.seconds or self.request.lease)
@@ -205,7 +186,7 @@ class _Machine(TransitionBuilder):
                 self.state.cancel_reason = event.reason
                 self.settle(Status.CANCELLED, event.error)
             case Remembered():
-                self.apply_rules(event.rules, event.roster)
+                Decisions(self).apply_rules(event.rules, event.roster)
             case Revoked():
                 pass  # an open ask has given no rule
             case _:
@@ -224,7 +205,7 @@ class _Machine(TransitionBuilder):
         self.claim(person, holds=button.verb not in _EDITING)
         question = self.ask.question
         if button.verb is ButtonAction.DECLINE and question and self.request.quorum > 1:
-            self.abstain(question, person)
+            Decisions(self).abstain(question, person)
         elif button.verb is ButtonAction.DECLINE:
             self.settle(Status.DECLINED)
         elif button.verb is ButtonAction.BACK:
@@ -236,7 +217,7 @@ class _Machine(TransitionBuilder):
             self.state.draft.typing = Typing(person.id, button)
             self.prompt = button
         elif question.is_approval:
-            self.tap_approval(question, person, button)
+            Decisions(self).tap(question, person, button)
         else:
             self.tap_question(question, button)
         return None
@@ -328,127 +309,6 @@ class _Machine(TransitionBuilder):
         self.record("extended", seconds=self.request.timeout)
         self.notice = Phrase("notice.extended")
 
-    # Approvals
-
-    def tap_approval(self, question: Question, person: Person, button: Button) -> None:
-        agrees = button.verb in (ButtonAction.APPROVE, ButtonAction.ALWAYS)
-        if (agrees or button.verb is ButtonAction.UNDO) and button.arg != self.state.revision:
-            raise Refusal("changed")
-        match button.verb:
-            case ButtonAction.APPROVE:
-                self.vote(question, person)
-            case ButtonAction.ALWAYS if offers_always(self.ask):
-                self.vote(question, person, always=True)
-            case ButtonAction.REJECT:
-                self.reject(question, None)
-            case ButtonAction.EDIT if can_edit(question):
-                self.state.draft.editing = True
-            case ButtonAction.UNDO if question.action:
-                self.edit(question, question.action.args)
-                self.state.draft.editing = False
-            case _:
-                raise Refusal("stale")
-        if question.id in self.state.answers and (agrees or button.verb is ButtonAction.REJECT):
-            self.advance()
-
-    def vote(self, question: Question, person: Person, *, always: bool = False) -> None:
-        draft = self.state.draft
-        if is_requester(self.request, person.id):
-            raise Denial(person, "requester")
-        if any(voter.id == person.id for voter in draft.votes):
-            raise Refusal("voted")
-        self.recount(question, person)
-        draft.votes, draft.abstained = (*draft.votes, person), _without(person, draft.abstained)
-        if self.request.quorum > 1:
-            self.record("vote", question=question.id)
-        if len(draft.votes) < self.request.quorum:
-            return
-        decision = Decision.EDIT if draft.args else Decision.APPROVE
-        votes = draft.votes if self.request.quorum > 1 else ()
-        answer = Answer(decision.value, Source.OPTION, self.now, person, always=always)
-        self.store_answer(question, replace(answer, args=draft.args, votes=votes, editor=draft.editor))
-
-    def recount(self, question: Question, person: Person) -> None:
-        """Before this person's vote, drop the votes of those who may no longer give one."""
-        draft, roster = self.state.draft, self.roster
-        doubts = []
-        for voter in draft.votes:
-            if roster.is_revoked(voter.id):
-                self.discount(question, voter, "sign_in_revoked")
-            elif may_answer(self.request, voter, roster):
-                continue
-            elif why := roster.doubt_about(voter.id):
-                doubts.append(why)
-            else:
-                self.discount(question, voter, "left_group")
-        if doubts and len(draft.votes) + 1 >= self.request.quorum:
-            raise Denial(person, "group_unreadable", why=doubts[0])
-
-    def discount(self, question: Question, voter: Person, reason: str) -> None:
-        self.state.draft.votes = _without(voter, self.state.draft.votes)
-        self.records.append(audit("vote_discounted", voter, question=question.id, reason=reason))
-
-    def abstain(self, question: Question, person: Person) -> None:
-        """Take a person out of the count, and decline the ask if too few are left to approve it."""
-        draft = self.state.draft
-        if is_requester(self.request, person.id):
-            raise Denial(person, "requester")
-        if any(other.id == person.id for other in draft.abstained):
-            raise Refusal("abstained")
-        if any(voter.id == person.id for voter in draft.votes):
-            self.discount(question, person, "abstained")
-        draft.abstained += (person,)
-        self.record("abstained", question=question.id)
-        possible = possible_approvers(self.request, self.roster)
-        if possible is not None and len(possible - {one.id for one in draft.abstained}) < self.request.quorum:
-            self.settle(Status.DECLINED)
-
-    def apply_rules(self, rules: Sequence[Rule], roster: Roster) -> None:
-        """Approve the whole ask if the rules of one allowed person cover it, and nobody has started on it."""
-        if self.request.quorum > 1 or self.request.confirm or self.state.holder or self.state.draft.args:
-            return
-        for person in (rule.person for rule in rules):
-            if is_requester(self.request, person.id) or not may_answer(self.request, person, roster):
-                continue
-            own = [rule for rule in rules if rule.person.id == person.id]
-            covering = {
-                question.id: rule.ask_id
-                for question in self.questions
-                for rule in own
-                if rule.covers(self.ask.owner, question, self.now)
-            }
-            if len(covering) == len(self.questions):
-                self.person = person
-                approval = Answer(Decision.APPROVE.value, Source.REMEMBERED, self.now, person)
-                for question in self.questions:
-                    self.store_answer(question, replace(approval, rule=covering[question.id]))
-                self.complete()
-                return
-
-    def reject(self, question: Question, reason: str | None) -> None:
-        self.store_answer(
-            question, Answer(Decision.REJECT.value, Source.OPTION, self.now, self.person, reason=reason)
-        )
-
-    def edit(self, question: Question, args: dict[str, JsonValue]) -> None:
-        """Change the arguments. Earlier votes and Approve buttons were for other arguments, so they lapse."""
-        draft, before = self.state.draft, self.ask.args
-        draft.typing = None
-        if same_value(args, before):
-            return
-        assert question.action and self.person
-        # The requester cannot approve their edit, so it is left for somebody who can.
-        self.claim(self.person, holds=not is_requester(self.request, self.person.id))
-        draft.args = None if same_value(args, question.action.args) else args
-        draft.editor = self.person if draft.args else None
-        self.state.revision += 1
-        after = {name: value for name, value in args.items() if not same_value(value, before[name])}
-        self.record(
-            "edited", question=question.id, args=args, before={n: before[n] for n in after}, after=after
-        )
-        for voter in draft.votes:
-            self.discount(question, voter, "edited")
-
     # Typed text
 
     def check_prompt(self, question: Question, prompt: Button) -> None:
@@ -480,21 +340,9 @@ class _Machine(TransitionBuilder):
             raise Refusal("reading")
         self.claim(typed.person, holds=not (prompt and prompt.verb in _EDITING))
         if prompt and question.is_approval:
-            self.reply_to_approval(question, prompt, typed.text)
+            Decisions(self).reply(question, prompt, typed.text)
             return
         TypedAnswers(self).reply(question, typed, prompted=prompt is not None)
-
-    def reply_to_approval(self, question: Question, prompt: Button, text: str) -> None:
-        if prompt.verb is ButtonAction.EXPLAIN:
-            self.reject(question, text.strip() or None)
-            self.advance()
-            return
-        assert question.action
-        name, original = list(question.action.args.items())[prompt.arg]
-        try:
-            self.edit(question, {**self.ask.args, name: values.parse_like(original, text)})
-        except BadReply as bad:
-            self.notice, self.prompt = bad.phrase, prompt
 
     def submit(self, submitted: Submitted) -> None:
         self.claim(submitted.person)
@@ -520,10 +368,10 @@ class _Machine(TransitionBuilder):
             if step != self.state.step:
                 self.go_to(step)
             if decision is Decision.REJECT:
-                self.reject(question, reason)
+                Decisions(self).reject(question, reason)
             else:
-                self.edit(question, args)
-                self.vote(question, person)
+                Decisions(self).edit(question, args)
+                Decisions(self).vote(question, person)
         elif given is None and not question.required:
             self.store_answer(question, Answer(None, Source.OPTION, self.now, person))
         else:
@@ -532,113 +380,3 @@ class _Machine(TransitionBuilder):
             self.store_answer(
                 question, Answer(value, Source.TEXT if is_typed else Source.OPTION, self.now, person)
             )
-
-    # Time and delivery
-
-    def is_due(self, time: float | None) -> bool:
-        return time is not None and time <= self.now
-
-    def tick(self, tick: Tick) -> None:
-        state, reading = self.state, self.state.draft.reading
-        # Count the time for which the card could be answered: a default needs enough of it.
-        if tick.shown and not tick.deaf and self.is_due(self.ask.due_at):
-            since = max(tick.heard_since, tick.awake_since, state.heard_until, self.ask.created_at)
-            state.heard_for, state.heard_until = state.heard_for + max(self.now - since, 0), self.now
-        if self.is_due(state.leased_until):
-            self.check_lease(tick)
-        if self.ask.is_open and reading and (self.is_due(reading.until) or self.is_due(state.deadline)):
-            TypedAnswers(self).finish_extraction(reading, {})
-            self.person = None
-        if self.ask.is_open and self.is_due(state.deadline) and not tick.before_deadline:
-            self.reach_deadline(tick)
-        if self.ask.is_open and self.is_due(state.next_reminder):
-            self.remind()
-        while self.ask.is_open and self.is_due(self.ask.next_escalation):
-            self.escalate()
-
-    def check_lease(self, tick: Tick) -> None:
-        # A suspended caller cannot renew its lease, and no caller could during an outage.
-        lease_start = self.now if tick.caller_alive else tick.awake_since
-        self.state.leased_until = lease_start + (self.request.lease or 0)
-        if self.is_due(self.state.leased_until):
-            self.settle(Status.CANCELLED, "the process that asked has gone")
-
-    def reach_deadline(self, tick: Tick) -> None:
-        """Time out only if a person had a fair chance to answer. Otherwise wait, or end without defaults."""
-        state = self.state
-        assert state.deadline is not None and self.request.timeout is not None
-        time_owed = round(min(self.request.timeout / 2, FAIR_CHANCE_S) - state.heard_for, 3)
-        if self.request.notice:
-            for destination in self.unreached():
-                self.fail_delivery(destination, tick.trouble or "it was not sent in time")
-        elif self.request.on_timeout == "remind":
-            state.deadline, state.next_reminder = None, self.now
-        elif state.deadline <= tick.awake_since:
-            self.postpone_for_outage(MAX_GRACE_S)
-        elif not tick.shown:
-            reasons = [*state.failures.values(), tick.trouble or "its turn to be sent had not come"]
-            self.settle(Status.UNDELIVERED, "the card was not sent before the timeout: " + "; ".join(reasons))
-        elif tick.deaf and state.grace < MAX_GRACE_S:
-            self.postpone_for_outage(MAX_GRACE_S - state.grace)
-        elif tick.deaf:
-            self.settle(Status.EXPIRED, "taps were not being received, so an answer may have been missed")
-        elif tick.nobody_allowed:
-            self.settle(Status.EXPIRED, f"nobody could answer: {tick.nobody_allowed}")
-        elif time_owed > 0:
-            self.postpone(time_owed)
-        else:
-            self.time_out()
-
-    def postpone_for_outage(self, max_s: float) -> None:
-        # The outage began no earlier than the last change, so this gives back no less than it took.
-        seconds = max(min(self.now - self.state.changed_at, max_s), 1)
-        self.state.grace += seconds
-        self.postpone(seconds)
-
-    def postpone(self, seconds: float) -> None:
-        self.state.deadline = self.now + seconds
-        self.record("postponed", seconds=round(seconds, 3))
-
-    def time_out(self) -> None:
-        if would_expire(self.ask):
-            self.settle(Status.EXPIRED)
-            return
-        self.drop_extracted()
-        for step, question in self.unanswered():
-            if question.default is not None:
-                self.fill_default(step, question)
-        self.complete()
-
-    def remind(self) -> None:
-        state, every = self.state, self.request.remind_every
-        if state.reminders < MAX_REMINDERS:
-            state.reminders += 1
-            self.record("reminded")
-        state.next_reminder = self.now + every if every and state.reminders < MAX_REMINDERS else None
-
-    def escalate(self) -> None:
-        self.record("escalated", to=list(self.request.escalate[self.state.escalations].to))
-        self.state.escalations += 1
-
-    def unreached(self) -> list[str]:
-        """The destinations to which a notice is still owed."""
-        done = {*self.state.delivered, *self.state.failures}
-        return [destination for destination in self.request.stages if destination not in done]
-
-    def finish_notice(self) -> None:
-        if self.request.notice and not self.unreached():
-            status = Status.DELIVERED if self.state.delivered else Status.UNDELIVERED
-            self.settle(status, "; ".join(self.state.failures.values()) or None)
-
-    def fail_delivery(self, destination: str, error: str) -> None:
-        """Note a failed destination. Once all have failed, escalate at once or end as undelivered."""
-        self.state.failures = failures = {**self.state.failures, destination: f"{destination}: {error}"}
-        self.record("delivery_failed", to=destination, error=error)
-        if self.request.notice:
-            self.finish_notice()
-            return
-        while all(name in failures for name in self.ask.destinations):
-            if self.ask.next_escalation is None:
-                self.settle(Status.UNDELIVERED, "; ".join(failures.values()))
-                return
-            self.escalate()

@@ -10,11 +10,11 @@ from yourcall.model import values
 from yourcall.model.approvals import can_edit
 from yourcall.model.buttons import Button, ButtonAction, checksum
 from yourcall.model.events import Transition
-from yourcall.model.machine import would_expire
 from yourcall.model.questions import Option, Question
 from yourcall.model.result import Status
 from yourcall.model.standing_approvals import offers_always, rules_of
 from yourcall.model.state import Answer, Ask, Draft
+from yourcall.model.timeouts import would_expire
 from yourcall.util.masking import Masker
 from yourcall.util.text import one_line, readable, reveal_invisible, sanitize, shorten
 from yourcall.util.translations import translate

@@ -25,8 +25,9 @@ from yourcall.engine.local_service import LocalAskService
 from yourcall.engine.receiver import Receiver
 from yourcall.model import machine
 from yourcall.model.events import Tapped
-from yourcall.model.result import Status
+from yourcall.model.result import Source, Status
 from yourcall.model.state import Ask
+from yourcall.model.timeouts import MAX_GRACE_S, Timeouts
 from yourcall.testing import ManualClock
 from yourcall.views import cards, stacks
 
@@ -69,13 +70,13 @@ def ignores_keys(patch):
 
 
 def takes_silence_for_consent(patch):
-    def time_out(move, time_out=machine._Machine.time_out):
-        if move.request.has_approval:
-            move.answer(move.questions[0], "approve", machine.Source.DEFAULT)
+    def time_out(timeouts, time_out=Timeouts.time_out):
+        if timeouts.ask.request.has_approval:
+            timeouts.builder.answer(timeouts.builder.questions[0], "approve", Source.DEFAULT)
         else:
-            time_out(move)
+            time_out(timeouts)
 
-    patch.setattr(machine._Machine, "time_out", time_out)
+    patch.setattr(Timeouts, "time_out", time_out)
 
 
 def lets_anybody_approve(patch):
@@ -204,7 +205,7 @@ async def test_a_deaf_spell_that_outlasts_the_grace(bug, slack, telegram, enviro
         monkeypatch.setattr(BotRunner, "deaf", False)
         monkeypatch.setattr(BotRunner, "hears_now", lambda runner: asyncio.sleep(0, True))
     # The checks go by the real time, so the clock skips the grace by starting late and catching up.
-    behind_s = 0 if bug else machine.MAX_GRACE_S
+    behind_s = 0 if bug else MAX_GRACE_S
     settings, clock = Settings.load(environ=environment(slack, telegram)), ManualClock(time.time() - behind_s)
     async with QuestionHandler(settings=settings, clock=clock) as human, asyncio.TaskGroup() as tasks:
         play = Play([human.service], [slack, telegram], 1, timeout=1)
