@@ -10,19 +10,12 @@ from contextlib import ExitStack, contextmanager
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar, Unpack
 from weakref import WeakSet
 
+from yourcall.base_handler import depends_on_this_loop
 from yourcall.errors import YourcallError
-from yourcall.handler import (
-    DELIVERY_WAIT_S,
-    AskOptions,
-    Form,
-    NoticeOptions,
-    OnAnswer,
-    QuestionHandler,
-    announce,
-    depends_on_this_loop,
-)
+from yourcall.handler import DELIVERY_WAIT_S, Form, QuestionHandler, announce
 from yourcall.model.questions import RememberSpec
 from yourcall.model.result import Result, Status
+from yourcall.options import AskOptions, NoticeOptions, OnAnswer
 from yourcall.reader import read_request
 from yourcall.sharing import SharedHandler, shared_if_possible
 from yourcall.util.loop_thread import Call, LoopThread

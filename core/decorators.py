@@ -12,10 +12,11 @@ from pydantic_core import PydanticSerializationError, to_jsonable_python
 
 from yourcall.blocking import blocking
 from yourcall.errors import BadInput, YourcallError
-from yourcall.handler import AskOptions, QuestionHandler, refuse_key
+from yourcall.handler import QuestionHandler
 from yourcall.model.approvals import APPROVAL_ID, Decision, same_value
 from yourcall.model.result import NotAnswered, Result
 from yourcall.model.standing_approvals import RememberCalls, remember_call
+from yourcall.options import AskOptions, refuse_key
 from yourcall.sharing import shared_if_possible
 
 Function = TypeVar("Function", bound=Callable[..., Any])

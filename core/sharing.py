@@ -10,7 +10,8 @@ from concurrent.futures import Future, wait
 from contextlib import asynccontextmanager, contextmanager, suppress
 from typing import Self
 
-from yourcall.handler import QuestionHandler, before_opening
+from yourcall.base_handler import before_opening
+from yourcall.handler import QuestionHandler
 from yourcall.settings import Section, Settings
 from yourcall.util.loop_thread import Call, LoopThread
 from yourcall.util.terminal import in_terminal

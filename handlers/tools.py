@@ -8,10 +8,11 @@ from typing import Any, Unpack
 
 from yourcall.engine.service import AskService
 from yourcall.errors import BadInput, YourcallError
-from yourcall.handler import AskOptions, QuestionHandler
+from yourcall.handler import QuestionHandler
 from yourcall.model.approvals import APPROVAL_ID
 from yourcall.model.request import Request
 from yourcall.model.result import Result
+from yourcall.options import AskOptions
 from yourcall.reader import read_model_notice
 from yourcall.reader.asks import read_model_approval, read_model_ask
 from yourcall.reader.attachments import NAMES

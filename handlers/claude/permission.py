@@ -7,7 +7,7 @@ import asyncio
 from typing import Any, Unpack
 
 from yourcall.errors import YourcallError
-from yourcall.handler import AskOptions, QuestionHandler
+from yourcall.handler import QuestionHandler
 from yourcall.handlers.agents.events import checked_call
 from yourcall.handlers.agents.marks import MAX_HOOK_START_S
 from yourcall.handlers.agents.requests import LEASE_S
@@ -17,6 +17,7 @@ from yourcall.handlers.stopping import lease_for
 from yourcall.handlers.tools import Tool
 from yourcall.model.request import Request
 from yourcall.model.result import Result, Status
+from yourcall.options import AskOptions
 from yourcall.reader import read_model_call
 from yourcall.views.model_text import describe, describe_error
 

@@ -11,9 +11,10 @@ from claude_agent_sdk import (
 )
 from claude_agent_sdk.types import HookEvent
 
-from yourcall.handler import AskOptions, QuestionHandler, refuse_key
+from yourcall.handler import QuestionHandler
 from yourcall.handlers.claude import permission
 from yourcall.handlers.claude.calls import AFTER_TOOL, edit_notice
+from yourcall.options import AskOptions, refuse_key
 
 _UNCHECKED = "Auto mode's safety check did not run on this call."
 

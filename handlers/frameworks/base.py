@@ -8,12 +8,13 @@ from typing import Any, Unpack
 from pydantic_core import to_jsonable_python
 
 from yourcall.errors import YourcallError
-from yourcall.handler import AskOptions, QuestionHandler, refuse_key
+from yourcall.handler import QuestionHandler
 from yourcall.handlers.tools import ASK, run_tool
 from yourcall.model.approvals import APPROVAL_ID, Decision
 from yourcall.model.questions import RememberSpec
 from yourcall.model.standing_approvals import RememberCalls, remember_call
 from yourcall.model.values import as_text
+from yourcall.options import AskOptions, refuse_key
 from yourcall.sharing import SharedHandler
 from yourcall.views.model_text import describe_decision, describe_error
 

@@ -6,8 +6,9 @@ from mcp.client.session import ClientRequestContext, ElicitationFnT
 from mcp.types import INVALID_PARAMS, ElicitRequestParams, ElicitResult, ErrorData
 
 from yourcall.errors import BadInput, YourcallError
-from yourcall.handler import AskOptions, QuestionHandler, refuse_key
+from yourcall.handler import QuestionHandler
 from yourcall.handlers.dialects import translator
+from yourcall.options import AskOptions, refuse_key
 from yourcall.reader import read_model_call
 from yourcall.util.tasks import log
 from yourcall.util.text import one_line

@@ -13,12 +13,12 @@ from dataclasses import dataclass
 
 from yourcall.engine.local_service import LocalAskService
 from yourcall.errors import BadInput, KeyConflict, Unavailable, YourcallError
-from yourcall.handler import AskOptions
 from yourcall.handlers.mcp.asks import serves_repeat
 from yourcall.handlers.mcp.tools import Context, McpConfig, ToolHandlers
 from yourcall.handlers.tools import ToolCall
 from yourcall.model.result import Result, Status
 from yourcall.model.state import DEFAULT_OWNER
+from yourcall.options import AskOptions
 
 _KEY_PREFIX = "mcp-call:"
 _TOKEN_CHECK_S = 2.0

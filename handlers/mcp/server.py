@@ -11,7 +11,7 @@ from mcp import types
 from mcp.server import Server
 
 from yourcall.errors import YourcallError
-from yourcall.handler import AskOptions, QuestionHandler
+from yourcall.handler import QuestionHandler
 from yourcall.handlers.claude import permission
 from yourcall.handlers.claude.calls import edited_mark
 from yourcall.handlers.destinations import destinations
@@ -21,6 +21,7 @@ from yourcall.handlers.mcp.tools import Context, McpConfig, ToolHandlers
 from yourcall.handlers.stopping import run_until_stopped
 from yourcall.handlers.tools import Tool, ToolCall
 from yourcall.model.request import DEFAULT_TIMEOUT_S
+from yourcall.options import AskOptions
 from yourcall.reader import claude_code_in
 from yourcall.settings import Settings
 from yourcall.views.model_text import describe_error

@@ -12,10 +12,10 @@ from pydantic import BeforeValidator, Field
 
 from yourcall.engine.service import AskService
 from yourcall.errors import NotFound, YourcallError
-from yourcall.handler import AskOptions
 from yourcall.handlers.tools import APPROVE, ASK, CANCEL, NOTIFY, WAIT, Tool, ToolCall, read_call, send_notice
 from yourcall.model.request import Seconds
 from yourcall.model.result import Result, Status
+from yourcall.options import AskOptions
 from yourcall.reader import seconds
 from yourcall.reader.spelling import first
 from yourcall.settings import Section

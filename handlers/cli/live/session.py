@@ -7,8 +7,9 @@ from contextlib import suppress
 from typing import Unpack
 
 from yourcall.errors import YourcallError
-from yourcall.handler import AskOptions, QuestionHandler
+from yourcall.handler import QuestionHandler
 from yourcall.model.result import Entry, Result, Status
+from yourcall.options import AskOptions
 from yourcall.util.translations import translate
 
 AGENT = "yourcall doctor"
